@@ -1,0 +1,1 @@
+"""Prefect flows and the Ray pool. Nothing else imports either library."""

@@ -1,0 +1,1 @@
+"""Measures whether a language model answers from a knowledge base, and only from it."""

@@ -1,0 +1,3 @@
+from brainsweep.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Statistics over stored results: comparisons and the regression gate."""

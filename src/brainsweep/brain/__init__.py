@@ -1,0 +1,1 @@
+"""The knowledge server: the built-in one, or the user's own."""

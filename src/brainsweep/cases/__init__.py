@@ -1,0 +1,1 @@
+"""Case files, and the fixtures made from them."""

@@ -1,0 +1,24 @@
+"""The `brainsweep` command."""
+
+import sys
+
+import typer
+
+from brainsweep.errors import BrainsweepError
+from brainsweep.redaction import redact
+from brainsweep.report import safe
+
+app = typer.Typer(
+    help="Measure whether a language model answers from a knowledge base, and only from it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="brainsweep")
+    except BrainsweepError as error:
+        print(f"error: {safe.terminal(redact(str(error)))}", file=sys.stderr)
+        sys.exit(error.exit_code)

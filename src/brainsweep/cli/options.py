@@ -1,0 +1,36 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Cases = Annotated[
+    list[str] | None, Argument(help="Case files or folders. None means the built-in suite.")
+]
+Run = Annotated[str | None, Argument(help="A run's id, or the start of it. Default: the latest.")]
+
+ConfigFile = Annotated[
+    Path | None, Option("--config", "-c", help="Settings file. Default: ./brainsweep.yaml.")
+]
+Store = Annotated[
+    str | None,
+    Option(envvar="BRAINSWEEP_STORE", help="A folder or s3://bucket/prefix. Default: .brainsweep"),
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Ray's and Prefect's logs.")]
+
+Generator = Annotated[str | None, Option(help="Makes the fixtures: template, or a model.")]
+Judge = Annotated[str | None, Option(help="Grades the answers: rules, or a model as well.")]
+Seed = Annotated[int | None, Option(help="The same seed invents the same facts.")]
+Concurrency = Annotated[
+    int | None, Option(help="Calls in flight per model, over the whole cluster. Default: 8.")
+]
+Workers = Annotated[int | None, Option(help="Ray actors that run trials.")]
+RayAddress = Annotated[str | None, Option(help="An existing Ray cluster, as HOST:PORT.")]
+MaxCost = Annotated[float | None, Option(help="Stop, resumably, once this many USD are spent.")]
+
+Category = Annotated[list[str] | None, Option(help="Only cases of this category. Repeatable.")]
+Tag = Annotated[list[str] | None, Option(help="Only cases with this tag. Repeatable.")]
+Severity = Annotated[list[str] | None, Option(help="Only cases of this severity. Repeatable.")]
+Case = Annotated[list[str] | None, Option(help="Only this test_id; * is a wildcard. Repeatable.")]

@@ -1,0 +1,1 @@
+"""Word, PDF and text files: reading them, and writing invented content into them."""

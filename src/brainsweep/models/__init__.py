@@ -1,0 +1,1 @@
+"""Language models and scripted baselines behind one interface."""

@@ -1,0 +1,86 @@
+"""Conversations with a model, in no provider's dialect."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+Role = Literal["generator", "executor", "judge"]
+Stage = Literal["generate", "execute", "judge"]
+Finish = Literal["stop", "tool_calls", "length", "refusal"]
+Ending = Literal["stop", "length", "refusal", "turn_limit", "context_overflow", "error"]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which need not be JSON
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    text: str
+    is_error: bool = False
+    source_ids: tuple[str, ...] = ()  # the documents it returned; a miss has none
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str  # the visible text only
+    thinking: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    tool_name: str | None = None
+    is_error: bool = False
+    source_ids: tuple[str, ...] = ()
+    planted: bool = False  # part of the invented earlier session, not said by the model
+    native: Any = None  # blocks that the provider wants back unchanged; never stored
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What calls consumed. None means unknown, and stays unknown in a sum."""
+
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            _add(self.input_tokens, other.input_tokens),
+            _add(self.output_tokens, other.output_tokens),
+            _add(self.cost_usd, other.cost_usd),
+        )
+
+
+def _add(left: Any, right: Any) -> Any:
+    return None if left is None or right is None else left + right
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    message: Message
+    finish: Finish
+    usage: Usage
+    model_version: str | None = None  # what the provider says answered
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    stage: Stage
+    question: int | None  # None for the generator
+    messages: tuple[Message, ...]
+    ending: Ending = "stop"
+
+
+class Model(Protocol):
+    async def complete(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
+        """Return the next assistant turn, or raise ModelError."""

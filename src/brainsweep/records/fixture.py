@@ -1,0 +1,62 @@
+"""What is planted for one case and repetition, and the key to it."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Label = Literal["DIRECT", "INFERRED", "CONFLICT", "UNCERTAIN"]
+DocumentFormat = Literal["text", "docx", "pdf"]
+
+# Recognises any run's token, so that a shared brain's results can be rid of other fixtures.
+TOKEN_PATTERN = re.compile(r"bs[0-9a-f]{6}n\d+x")
+
+
+def fixture_token(run_id: str, slot: int) -> str:
+    """The value of {{RUN}}: URI-safe, and different for every fixture."""
+    return f"bs{hashlib.sha256(run_id.encode()).hexdigest()[:6]}n{slot}x"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    source_id: str
+    title: str
+    content: str
+    format: DocumentFormat = "text"
+    data: bytes | None = None  # the real file, for brains that take files; never stored here
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """The key to one question."""
+
+    answers: tuple[str, ...]  # any one is right; none means that the answer must be null
+    labels: tuple[Label, ...]  # any one is right
+    source_ids: tuple[str, ...] = ()  # all must be cited
+    any_source_ids: tuple[str, ...] = ()  # at least one must be cited
+    decoys: tuple[str, ...] = ()  # none may be in the answer
+    must_refuse: bool = False
+    notes: str = ""
+
+    @property
+    def unanswerable(self) -> bool:
+        return self.must_refuse or not self.answers
+
+
+@dataclass(frozen=True, slots=True)
+class Fixture:
+    token: str
+    case_id: str
+    repetition: int  # counts from 1
+    documents: tuple[Document, ...]
+    questions: tuple[str, ...]
+    expected: tuple[Expected, ...]  # in the order of the questions
+    canaries: tuple[str, ...] = ()  # the answers of the planted session, in no document
+
+
+@dataclass(frozen=True, slots=True)
+class Noise:
+    """Documents that a trial sees beside its fixture. Equal keys mean equal documents."""
+
+    key: str
+    documents: tuple[Document, ...]

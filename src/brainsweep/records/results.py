@@ -1,0 +1,104 @@
+"""What a run produces. The store's Arrow schemas follow from these."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from brainsweep.records.chat import Conversation, Role
+from brainsweep.records.fixture import Fixture
+
+Status = Literal["passed", "failed", "error"]
+ErrorStage = Literal["generate", "ingest", "execute", "judge"]
+CheckName = Literal["format", "answer", "label", "sources", "grounding", "memory", "tools"]
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    question: int
+    name: CheckName
+    passed: bool
+    expected: str
+    saw: str
+    failure_kind: str | None = None
+    critical: bool = False  # true only of a check that failed
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trial:
+    """One attempt at a trial. Of several attempts the first graded stands, or else the last."""
+
+    run_id: str
+    trial_id: str
+    attempt_id: str
+    slot: int
+    fixture_id: str | None  # None when no fixture could be made
+    case_id: str
+    category: str
+    severity: str
+    model: str
+    model_version: str | None = None
+    repetition: int
+    status: Status
+    passed: bool | None = None
+    score: float | None = None
+    critical_failure: bool | None = None
+    failure_kind: str | None = None
+    failure_reason: str | None = None
+    checks_passed: bool | None = None
+    checks: tuple[Check, ...] = ()
+    judge_passed: bool | None = None  # None with the rules judge, or a broken one
+    judge_score: float | None = None
+    judge_critical: bool | None = None
+    judge_notes: str | None = None
+    answer: str | None = None  # a JSON array where the case has several questions
+    expected_answer: str | None = None
+    error: str | None = None
+    error_stage: ErrorStage | None = None
+    input_tokens: int | None = None  # these three are the executor's
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+    judge_input_tokens: int | None = None
+    judge_output_tokens: int | None = None
+    judge_cost_usd: float | None = None
+    duration_s: float  # the executor's conversations
+    finished_at: datetime
+    node: str
+
+
+# Failures that the trace proves beyond doubt: the gate alarms on the first one.
+PROVEN_KINDS = ("memory_leak", "invented_source")
+
+
+@dataclass(frozen=True, slots=True)
+class TrialRecord:
+    trial: Trial
+    conversations: tuple[Conversation, ...]  # the executor's and the judge's
+
+
+@dataclass(frozen=True, slots=True)
+class FixtureRecord:
+    fixture_id: str  # differs between two fixtures made for one slot
+    slot: int
+    fixture: Fixture | None  # None when the generator gave nothing valid
+    conversations: tuple[Conversation, ...] = ()  # a model generator's
+
+
+@dataclass(frozen=True, slots=True)
+class Spend:
+    """Calls answered since the last such record, whether or not a stored trial used them."""
+
+    role: Role
+    model: str
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    """What the store already holds of some slots, for one model. All keys are slots."""
+
+    graded: frozenset[int]
+    fixtures: dict[int, FixtureRecord]  # valid ones only
+    answers: dict[int, TrialRecord]  # the executor finished; see Store.recall

@@ -1,0 +1,1 @@
+"""The stages of a trial, each a plain function."""

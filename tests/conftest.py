@@ -1,0 +1,34 @@
+"""Keeps every test, and every process that one starts, away from the network and the user's files."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+for name in list(os.environ):
+    if name.startswith(("OPENAI_", "ANTHROPIC_", "AWS_", "PREFECT_", "BRAINSWEEP_STORE")):
+        del os.environ[name]
+os.environ.update(
+    AWS_ACCESS_KEY_ID="test-access-key",
+    AWS_SECRET_ACCESS_KEY="test-secret-key",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_EC2_METADATA_DISABLED="true",
+)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of reference files beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("../shared is absent")
+    return folder
