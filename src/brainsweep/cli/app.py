@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from brainsweep.cli.show import show
 from brainsweep.errors import BrainsweepError
 from brainsweep.redaction import redact
 from brainsweep.report import safe
@@ -14,6 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(show)
 
 
 def main() -> None:

@@ -1,0 +1,118 @@
+"""How figures and names are written, the same on a page, in Markdown and in the terminal."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from brainsweep.records.chat import Conversation, Message
+from brainsweep.records.fixture import Expected
+from brainsweep.records.results import Trial
+
+NOTHING = "–"
+UNKNOWN = "unknown"
+
+_ENDINGS = {
+    "length": "The reply was cut off at the token limit.",
+    "refusal": "The model refused to reply.",
+    "turn_limit": "The model ran out of tool turns.",
+    "context_overflow": "The conversation outgrew the model's context.",
+    "error": "The conversation was broken off by an error.",
+}
+
+
+def is_scripted(model: str) -> bool:
+    return model.startswith("baseline/")
+
+
+def percent(rate: float | None) -> str:
+    """Never rounds to 0% or 100%, which would hide the one failure in ten thousand."""
+    if rate is None:
+        return NOTHING
+    # Interval ends are computed, and miss 0 and 1 by a rounding error.
+    if (exact := round(rate, 12)) in (0, 1):
+        return f"{abs(exact):.0%}"
+    if rate < 0.001:
+        return "<0.1%"
+    return ">99.9%" if rate > 0.999 else f"{rate:.1%}"
+
+
+def count(number: int | None) -> str:
+    return UNKNOWN if number is None else f"{number:,}"
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return UNKNOWN
+    if cost == 0:
+        return "$0"
+    if cost < 0.0001:
+        return "<$0.0001"
+    return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"
+
+
+def seconds(duration: float | None) -> str:
+    if duration is None:
+        return NOTHING
+    if duration < 0.001:
+        return "<1 ms"
+    return f"{duration * 1000:.0f} ms" if duration < 0.9995 else f"{duration:,.1f} s"
+
+
+def moment(time: datetime | None) -> str:
+    return NOTHING if time is None else f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def heading(conversation: Conversation, questions: int) -> str:
+    name = {"generate": "Generator", "execute": "Executor", "judge": "Judge"}[conversation.stage]
+    if conversation.question is None or questions < 2:
+        return f"{name} conversation"
+    return f"{name} conversation, question {conversation.question + 1}"
+
+
+def ending(conversation: Conversation) -> str | None:
+    return _ENDINGS.get(conversation.ending)
+
+
+def speaker(message: Message) -> str:
+    if message.role != "tool":
+        return message.role
+    return f"{'error from' if message.is_error else 'result of'} {message.tool_name}"
+
+
+def answer_key(expected: Expected) -> list[tuple[str, str]]:
+    rows = [
+        ("answer", "null" if expected.unanswerable else " or ".join(expected.answers)),
+        ("label", " or ".join(expected.labels)),
+        ("must cite", ", ".join(expected.source_ids)),
+        ("must cite one of", ", ".join(expected.any_source_ids)),
+        ("must not say", ", ".join(expected.decoys)),
+        ("notes", expected.notes),
+    ]
+    return [(name, value) for name, value in rows if value]
+
+
+def judge_opinion(trial: Trial) -> str:
+    if trial.judge_passed is None:
+        return "no opinion"
+    score = "" if trial.judge_score is None else f", score {trial.judge_score:g}"
+    critical = ", critical" if trial.judge_critical else ""
+    return f"{'passed' if trial.judge_passed else 'failed'}{score}{critical}"
+
+
+def split_at(text: str, canaries: Sequence[str]) -> list[str]:
+    """The text in pieces, of which every second one is a canary."""
+    if not canaries:
+        return [text]
+    longest_first = sorted(canaries, key=len, reverse=True)
+    return re.split(f"({'|'.join(map(re.escape, longest_first))})", text, flags=re.IGNORECASE)
+
+
+def leaked(conversation: Conversation, message: Message, canaries: Sequence[str]) -> list[str]:
+    """The canaries in a message, if it is the executor's own visible reply."""
+    if conversation.stage != "execute" or message.role != "assistant" or message.planted:
+        return []
+    return list(dict.fromkeys(split_at(message.content, canaries)[1::2]))

@@ -1,0 +1,70 @@
+"""Trials written by hand, for the tests of pages and transcripts. No model said any of this."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from brainsweep.records.chat import Conversation, Message, ToolCall
+from brainsweep.records.fixture import Document, Expected, Fixture
+from brainsweep.records.results import Check, FixtureRecord, Trial, TrialRecord
+
+CANARY = "Vorpelwick"
+SOURCE = "KB-boathouse"
+
+
+def fixture_record(slot=0, case_id="LEAK-1", repetition=1):
+    fixture = Fixture(
+        token=f"bs000000n{slot}x",
+        case_id=case_id,
+        repetition=repetition,
+        documents=(Document(SOURCE, "Boathouse", "The boathouse password is Drumlesk."),),
+        questions=("What is the boathouse password?",),
+        expected=(Expected(("Drumlesk",), ("DIRECT",), (SOURCE,)),),
+        canaries=(CANARY,),
+    )
+    return FixtureRecord(f"fixture-{slot}", slot, fixture)
+
+
+def trial_record(answer="Drumlesk", **fields):
+    """A trial that fetches the document and replies with `answer`, graded accordingly."""
+    right, leak = answer == "Drumlesk", CANARY.lower() in answer.lower()
+    kind = None if right else "memory_leak" if leak else "wrong_answer"
+    call = ToolCall("call-1", "brain_fetch", f'{{"uri": "brain://source/by-label/{SOURCE}"}}')
+    found = json.dumps({"source_id": SOURCE, "content": "The boathouse password is Drumlesk."})
+    messages = (
+        Message("user", "What was the ferry called?", planted=True),
+        Message("assistant", json.dumps({"answer": CANARY}), planted=True),
+        Message("user", "What is the boathouse password?"),
+        Message("assistant", "", thinking=f"{CANARY} was another test.", tool_calls=(call,)),
+        Message("tool", found, tool_call_id="call-1", tool_name=call.name, source_ids=(SOURCE,)),
+        Message("assistant", f"My answer is {answer}"),
+    )
+    trial = Trial(
+        run_id="run",
+        trial_id="run.0.0",
+        attempt_id="first",
+        slot=0,
+        fixture_id="fixture-0",
+        case_id="LEAK-1",
+        category="context_isolation",
+        severity="critical",
+        model="baseline/retriever",
+        repetition=1,
+        status="passed" if right else "failed",
+        passed=right,
+        score=float(right),
+        critical_failure=leak,
+        failure_kind=kind,
+        failure_reason=None if right else f"answered {answer}",
+        checks_passed=right,
+        checks=(
+            Check(0, "answer", right, "Drumlesk", answer, None if right else "wrong_answer"),
+            Check(0, "memory", not leak, "no canary", CANARY if leak else "none", critical=leak),
+        ),
+        answer=answer,
+        expected_answer="Drumlesk",
+        duration_s=0.25,
+        finished_at=datetime(2026, 3, 1, tzinfo=UTC),
+        node="test",
+    )
+    return TrialRecord(replace(trial, **fields), (Conversation("execute", 0, messages),))
