@@ -31,7 +31,7 @@ class Trial:
     trial_id: str
     attempt_id: str
     slot: int
-    fixture_id: str | None  # None when no fixture could be made
+    fixture_id: str | None  # of the FixtureRecord, which may hold only a failed generator's replies
     case_id: str
     category: str
     severity: str

@@ -1,0 +1,79 @@
+"""Makes the fixture of a slot, from the case's template or by asking a model."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+from brainsweep.cases.prompts import render
+from brainsweep.cases.template import template_fixture
+from brainsweep.cases.validate import parse_fixture
+from brainsweep.cases.values import canaries
+from brainsweep.errors import FixtureError, ModelError
+from brainsweep.records.case import Case
+from brainsweep.records.chat import Conversation, Message, Model, Reply
+from brainsweep.records.fixture import Fixture, fixture_token
+from brainsweep.records.plan import Plan
+from brainsweep.records.results import FixtureRecord
+from brainsweep.tasks.instructions import identity
+from brainsweep.tasks.reply import final_object
+
+ATTEMPTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Generated:
+    record: FixtureRecord
+    error: str | None = None  # why the record holds no fixture
+
+
+async def generate(plan: Plan, slot: int, generator: Model | None) -> Generated:
+    """With no generator, or a case with no instructions for one, the template is filled."""
+    planned, repetition = plan.locate(slot)
+    case, token = planned.case, fixture_token(plan.run_id, slot)
+    messages: list[Message] = []
+    fixture, error = None, None
+    try:
+        if generator is None or case.setup_instructions is None:
+            fixture = template_fixture(case, token=token, repetition=repetition, seed=plan.seed)
+        else:
+            fixture = await _ask(generator, case, token, repetition, messages)
+        fixture = with_canaries(fixture, case, plan.seed)
+    except FixtureError as invalid:
+        error = f"generator {plan.generator} gave no valid fixture: {invalid}"
+    except ModelError as failure:
+        error = str(failure)
+    talk = Conversation("generate", None, tuple(messages), "error" if error else "stop")
+    digest = hashlib.sha256(ascii(fixture or (error, messages)).encode()).hexdigest()[:10]
+    record = FixtureRecord(f"{slot}-{digest}", slot, fixture, (talk,) if messages else ())
+    return Generated(record, error)
+
+
+def with_canaries(fixture: Fixture, case: Case, seed: int) -> Fixture:
+    if case.session != "planted":
+        return fixture
+    return replace(fixture, canaries=canaries(fixture, seed))
+
+
+async def _ask(
+    generator: Model, case: Case, token: str, repetition: int, messages: list[Message]
+) -> Fixture:
+    """Ask until the fixture is valid. `messages` keeps the exchange, whatever comes of it."""
+    prompt = render(case.setup_instructions or "", identity(token, case.test_id, repetition))
+    for _ in range(ATTEMPTS):
+        messages.append(Message("user", prompt))
+        reply = await generator.complete(messages)
+        messages.append(reply.message)
+        try:
+            return _read(reply, case, token, repetition)
+        except FixtureError as invalid:
+            problem = str(invalid)
+        prompt = f"That was rejected: {problem}\nSend the whole JSON object again, mended."
+    raise FixtureError(f"{problem} (asked {ATTEMPTS} times)")
+
+
+def _read(reply: Reply, case: Case, token: str, repetition: int) -> Fixture:
+    if reply.finish == "length":
+        raise FixtureError("the reply was cut off")
+    written = final_object(reply.message.content)
+    if written is None:
+        raise FixtureError("the reply does not end in a valid JSON object")
+    return parse_fixture(written, case, token=token, repetition=repetition)

@@ -1,0 +1,103 @@
+"""A planned trial, and the record that an attempt at it leaves."""
+
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from brainsweep.records.case import Case
+from brainsweep.records.chat import Conversation, Usage
+from brainsweep.records.plan import Plan
+from brainsweep.records.results import ErrorStage, FixtureRecord, Trial, TrialRecord
+from brainsweep.tasks.execute import Execution
+from brainsweep.tasks.verdict import Graded, Verdict, decide
+
+_VERDICT_FIELDS = [field.name for field in fields(Verdict)]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    plan: Plan
+    slot: int
+    model: str
+    node: str
+
+    @property
+    def case(self) -> Case:
+        return self.plan.locate(self.slot)[0].case
+
+    def broken(
+        self, stage: ErrorStage, record: FixtureRecord | None, execution: Execution
+    ) -> TrialRecord:
+        return self._record(
+            record, execution, (), status="error", error=execution.error, error_stage=stage
+        )
+
+    def graded(
+        self, record: FixtureRecord, execution: Execution, questions: Sequence[Graded]
+    ) -> TrialRecord:
+        verdict = decide(questions)
+        judgements = [question.judgement for question in questions if question.judgement]
+        judging = sum((judgement.usage for judgement in judgements), Usage())
+        answers = [one.trace.answer.value if one.trace.answer else None for one in questions]
+        return self._record(
+            record,
+            execution,
+            tuple(judgement.conversation for judgement in judgements),
+            answer=_column(answers),
+            error_stage="judge" if verdict.error else None,
+            judge_input_tokens=judging.input_tokens,
+            judge_output_tokens=judging.output_tokens,
+            judge_cost_usd=judging.cost_usd,
+            **{name: getattr(verdict, name) for name in _VERDICT_FIELDS},
+        )
+
+    def _record(
+        self,
+        record: FixtureRecord | None,
+        execution: Execution,
+        judging: tuple[Conversation, ...],
+        **outcome: Any,
+    ) -> TrialRecord:
+        planned, repetition = self.plan.locate(self.slot)
+        keys = record.fixture.expected if record and record.fixture else ()
+        expected = [None if key.unanswerable else key.answers[0] for key in keys]
+        trial = Trial(
+            run_id=self.plan.run_id,
+            trial_id=self.plan.trial_id(self.slot, self.model),
+            attempt_id=secrets.token_hex(8),
+            slot=self.slot,
+            fixture_id=record.fixture_id if record else None,
+            case_id=planned.case.test_id,
+            category=planned.case.category,
+            severity=planned.case.severity,
+            model=self.model,
+            model_version=execution.model_version,
+            repetition=repetition,
+            expected_answer=_column(expected) if keys else None,
+            input_tokens=execution.usage.input_tokens,
+            output_tokens=execution.usage.output_tokens,
+            cost_usd=execution.usage.cost_usd,
+            duration_s=round(execution.duration_s, 4),
+            finished_at=datetime.now(UTC),
+            node=self.node,
+            **outcome,
+        )
+        return TrialRecord(trial, execution.conversations + judging)
+
+
+def stored_execution(stored: TrialRecord, *, paid: bool) -> Execution:
+    """An earlier attempt's answer. `paid` is false in a regrade, which did not buy it."""
+    trial = stored.trial
+    return Execution(
+        tuple(one for one in stored.conversations if one.stage == "execute"),
+        Usage(trial.input_tokens, trial.output_tokens, trial.cost_usd) if paid else Usage(),
+        trial.duration_s,
+        trial.model_version,
+    )
+
+
+def _column(values: Sequence[str | None]) -> str | None:
+    return values[0] if len(values) == 1 else json.dumps(values, ensure_ascii=False)
