@@ -1,0 +1,38 @@
+"""Opens the brain that the config names. The MCP SDK is imported only when one is opened."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+
+from brainsweep.brain.base import Brain
+from brainsweep.config.brain import BrainConfig, strings_in
+from brainsweep.records.case import Case
+
+
+def open_brain(config: BrainConfig | None) -> AbstractAsyncContextManager[Brain]:
+    """None means the built-in brain."""
+    if config is None:
+        from brainsweep.brain.builtin import BuiltinBrain
+
+        return BuiltinBrain()
+    from brainsweep.brain.shared import SharedBrain
+
+    return SharedBrain(config)
+
+
+def environment(config: BrainConfig | None) -> dict[str, str]:
+    """The variables that a worker needs to reach this brain."""
+    if config is None:
+        return {}
+    text = " ".join(strings_in(config.model_dump()))
+    names = re.findall(r"\$\{(\w+)\}", text)
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+async def preflight(config: BrainConfig | None, cases: Sequence[Case]) -> None:
+    """Raise unless these cases can run on this brain. Writes nothing to it."""
+    if config is not None:
+        from brainsweep.brain.preflight import check_setup
+
+        await check_setup(config, cases)
