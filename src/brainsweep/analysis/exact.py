@@ -1,0 +1,84 @@
+"""The one significance test: has a pass rate fallen, case by case?"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import hypergeom, norm
+
+from brainsweep.analysis.counts import Counts
+
+# Past this variance the normal curve is as good, and the convolution no longer cheap.
+_NORMAL_FROM = 400
+
+
+class Table(NamedTuple):
+    """One case, before and after."""
+
+    passes_before: int
+    graded_before: int
+    passes: int
+    graded: int
+
+    @classmethod
+    def of(cls, before: Counts, after: Counts) -> "Table":
+        return cls(before.passes, before.graded, after.passes, after.graded)
+
+    @property
+    def margins(self) -> tuple[int, int, int]:
+        """Trials in all, passes in all, and trials afterwards."""
+        return self.graded_before + self.graded, self.passes_before + self.passes, self.graded
+
+
+def drop_p_value(tables: Iterable[Table]) -> float:
+    """The chance of so few passes afterwards, if no case's true rate has changed.
+
+    With one table this is Fisher's exact test, one-sided. With several it is the exact
+    Cochran-Mantel-Haenszel test, in which a case is only ever compared with itself.
+    """
+    margins = []
+    observed = 0
+    mean = variance = 0.0
+    for table in tables:
+        total, passed, drawn = table.margins
+        if not (0 < drawn < total and 0 < passed < total):
+            continue  # the margins allow one outcome only
+        fewest = max(0, passed + drawn - total)
+        share = passed / total
+        margins.append(table.margins)
+        observed += table.passes - fewest
+        mean += drawn * share - fewest
+        variance += drawn * share * (1 - share) * (total - drawn) / (total - 1)
+
+    if variance > _NORMAL_FROM:
+        return float(norm.cdf(observed + 0.5, mean, math.sqrt(variance)))
+    chances = np.ones(1)
+    for margin in margins:
+        chances = np.convolve(chances, _chances(*margin))[: observed + 1]
+    return min(1.0, float(chances.sum()))
+
+
+def family_level(tables: Sequence[Table], alpha: float) -> float:
+    """A p-value that chance takes any of these tables down to, at most `alpha` of the time.
+
+    Bonferroni's alpha/m wastes most of alpha here, because a case with few failures cannot
+    reach a small p-value at all. This adds up only the chances that the margins allow
+    (Westfall and Wolfinger), and keeps room for one table more.
+    """
+    outcomes = [_chances(*table.margins) for table in tables]
+    p_values = np.concatenate([chances.cumsum() for chances in outcomes])
+    order = p_values.argsort()
+    spent = np.concatenate([[0], np.concatenate(outcomes)[order].cumsum()[:-1]])
+    just_below = p_values[order] * (1 - 1e-9)
+    return max(float(np.minimum(just_below, alpha - spent).max()), alpha / len(tables))
+
+
+@lru_cache(maxsize=4096)
+def _chances(total: int, passed: int, drawn: int) -> NDArray[np.float64]:
+    """Of each possible number of passes among the drawn trials, from the fewest up."""
+    possible = np.arange(max(0, passed + drawn - total), min(passed, drawn) + 1)
+    # SciPy's pmf takes time in proportion to `total` for each point; its logarithm does not.
+    return np.exp(hypergeom.logpmf(possible, total, passed, drawn))

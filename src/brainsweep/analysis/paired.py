@@ -1,0 +1,75 @@
+"""The difference between two sides that met the same cases."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, harmonic_mean, stdev
+
+from scipy.stats import false_discovery_control, norm, t
+
+from brainsweep.analysis.counts import Counts
+from brainsweep.analysis.exact import Table, drop_p_value
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """One case, as sides A and B did on it. Both have graded trials."""
+
+    a: Counts
+    b: Counts
+    both_passed: int | None = None  # known when the sides' trials are on the same fixtures
+
+    @property
+    def difference(self) -> float:
+        return self.b.rate - self.a.rate
+
+    @property
+    def both_rate(self) -> float:
+        if self.both_passed is None:
+            return self.a.rate * self.b.rate
+        return self.both_passed / self.a.graded
+
+
+@dataclass(frozen=True, slots=True)
+class Interval:
+    estimate: float
+    low: float
+    high: float
+
+
+def paired_difference(pairs: Sequence[Pair]) -> Interval:
+    """B's mean rate over cases less A's, with a 95% interval.
+
+    The interval spans two others. Student's, over the cases' differences, allows for cases that
+    differ from each other, but has no width when they agree and does not exist for one case.
+    Bonett and Price's, over trials, always has width, but knows nothing of cases.
+    """
+    differences = [pair.difference for pair in pairs]
+    estimate = fmean(differences)
+
+    # Cases weigh the same however many trials they have, which the harmonic mean allows for.
+    trials = len(pairs) * harmonic_mean([side.graded for p in pairs for side in (p.a, p.b)])
+    only_a = (trials * fmean(pair.a.rate - pair.both_rate for pair in pairs) + 1) / (trials + 2)
+    only_b = (trials * fmean(pair.b.rate - pair.both_rate for pair in pairs) + 1) / (trials + 2)
+    centre = only_b - only_a
+    by_trial = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
+
+    by_case = 0.0
+    if len(pairs) > 1:
+        by_case = t.isf(ALPHA / 2, len(pairs) - 1) * stdev(differences) / math.sqrt(len(pairs))
+    return Interval(
+        estimate,
+        float(max(-1, min(centre - by_trial, estimate - by_case))),
+        float(min(1, max(centre + by_trial, estimate + by_case))),
+    )
+
+
+def case_p_values(pairs: Sequence[Pair]) -> list[float]:
+    """Fisher's test of each case, two-sided, adjusted for their number (Benjamini-Hochberg)."""
+    tails = (
+        min(drop_p_value([Table.of(pair.a, pair.b)]), drop_p_value([Table.of(pair.b, pair.a)]))
+        for pair in pairs
+    )
+    return [float(p) for p in false_discovery_control([min(1, 2 * tail) for tail in tails])]
