@@ -1,0 +1,86 @@
+"""Merges each table of a run into one file, with each key once.
+
+The merged file is published before its sources are deleted. Readers drop what they then see twice,
+so this may be killed at any point, and may run beside readers, writers and itself.
+"""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from brainsweep.storage import parquet, scan
+from brainsweep.storage.layout import File, by_run, is_compact, list_files, new_key
+from brainsweep.storage.objects import Objects, relisting
+from brainsweep.storage.store import Store
+from brainsweep.storage.tables import SESSIONS, TABLES, Table
+
+
+@dataclass(frozen=True)
+class Compaction:
+    merged: int  # files that were replaced
+    written: int  # files that replaced them
+
+
+def compact(store: Store, run_id: str | None = None) -> Compaction:
+    objects = store.objects
+    counts = []
+    for table in TABLES.values():
+        if table is SESSIONS:  # a driver replaces its own file
+            continue
+        files = list_files(objects, table, None if run_id is None else [run_id])
+        for run, listed in by_run(files).items():
+            if not is_compact(listed):
+                counts.append(relisting(partial(_merge, objects, table, run)))
+    objects.tidy()
+    return Compaction(sum(counts), sum(map(bool, counts)))
+
+
+def _merge(objects: Objects, table: Table, run_id: str) -> int:
+    files = list_files(objects, table, [run_id])
+    if not files or is_compact(files):
+        return 0
+    # In order of slot, like prompts lie together, and a shard's rows are in few row groups.
+    files.sort(key=lambda file: file.slots.start)
+    keys = [file.key for file in files]
+    paths = objects.fetch(keys)
+    # Columns that a later release added are kept.
+    schema = pa.unify_schemas([pq.read_schema(path) for path in paths])
+    with objects.creating(_merged_key(table, files)) as target:
+        parquet.write(target, schema, _standing(table, paths, schema))
+    objects.delete(keys)
+    return len(keys)
+
+
+def _merged_key(table: Table, files: Sequence[File]) -> str:
+    slots = range(min(file.slots.start for file in files), max(file.slots.stop for file in files))
+    return new_key(table, files[0].run_id, max(file.level for file in files) + 1, slots)
+
+
+def _standing(table: Table, paths: Sequence[str], schema: pa.Schema) -> Iterator[pa.Table]:
+    """The rows that stand, a row group at a time. DuckDB finds the others, on disk if need be."""
+    with (
+        tempfile.TemporaryDirectory(prefix="brainsweep-") as spill,
+        scan.connect(memory_limit="128MB", threads="1", temp_directory=spill) as connection,
+    ):
+        numbered = scan.all_rows(table, paths, ", file_index, file_row_number")
+        beaten = connection.execute(
+            f"SELECT file_index, file_row_number FROM ({numbered}) "
+            f"QUALIFY NOT ({table.standing}) ORDER BY ALL"
+        )
+        drop = beaten.fetchone()
+        for index, path in enumerate(paths):
+            with pq.ParquetFile(path, page_checksum_verification=True) as source:
+                start = 0
+                for group in range(source.num_row_groups):
+                    part = source.read_row_group(group, use_threads=False)
+                    keep = [True] * len(part)
+                    while drop and drop < (index, start + len(part)):
+                        keep[drop[1] - start] = False
+                        drop = beaten.fetchone()
+                    start += len(part)
+                    kept = part if all(keep) else part.filter(pa.array(keep))
+                    yield pa.concat_tables([schema.empty_table(), kept], promote_options="default")

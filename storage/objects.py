@@ -1,0 +1,151 @@
+"""Where a store's files are kept: immutable objects, each of which appears whole or not at all."""
+
+import errno
+import os
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from brainsweep.errors import StoreError
+
+T = TypeVar("T")
+
+PATIENCE_S = 600.0
+RETRY_S = 1.0
+_ABANDONED_S = 24 * 3600
+
+
+class OutageError(StoreError):
+    """The store does not answer now, but may later."""
+
+
+class VanishedError(StoreError):
+    """A listed file has gone. Compaction does that, and a new listing has its rows."""
+
+
+class Objects(Protocol):
+    """A key is a path with slashes, below the store's location."""
+
+    location: str
+
+    def keys(self, folder: str) -> list[str]:
+        """The files at any depth of a folder, sorted. Of a file that is replaced meanwhile by one
+        whose name sorts later, one or both are listed."""
+
+    def read(self, key: str) -> bytes | None:
+        """A small object's content as it is now, or None if there is none."""
+
+    def fetch(self, keys: Sequence[str]) -> list[str]:
+        """Paths on this machine from which the files can be read."""
+
+    def creating(self, key: str) -> AbstractContextManager[Path]:
+        """A path to write, which is published under the key if the block succeeds."""
+
+    def delete(self, keys: Sequence[str]) -> None: ...
+
+    def tidy(self) -> None:
+        """Remove what killed processes left half written."""
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.location = str(root)
+        self._staging = root / ".staging"
+
+    def keys(self, folder: str) -> list[str]:
+        # A directory is read in no order, so one pass can miss both a file and its replacement.
+        with self.reporting():
+            earlier = set(self._walk(folder))
+            while not earlier <= (later := set(self._walk(folder))):
+                earlier = later
+        return sorted(later)
+
+    def _walk(self, folder: str) -> Iterator[str]:
+        with suppress(FileNotFoundError), os.scandir(f"{self.location}/{folder}") as entries:
+            for entry in entries:
+                if entry.is_dir():
+                    yield from self._walk(f"{folder}/{entry.name}")
+                else:
+                    yield f"{folder}/{entry.name}"
+
+    def read(self, key: str) -> bytes | None:
+        with self.reporting(), suppress(FileNotFoundError):
+            return Path(self.location, key).read_bytes()
+        return None
+
+    def fetch(self, keys: Sequence[str]) -> list[str]:
+        return [f"{self.location}/{key}" for key in keys]
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A path on the folder's own disk that readers never list."""
+        path = self._staging / uuid.uuid4().hex
+        with self.reporting():
+            self._staging.mkdir(parents=True, exist_ok=True)
+            try:
+                yield path
+            finally:
+                path.unlink(missing_ok=True)
+
+    @contextmanager
+    def creating(self, key: str) -> Iterator[Path]:
+        target = Path(self.location, key)
+        with self.scratch() as path:
+            yield path
+            _sync(path)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.replace(target)
+            _sync(target.parent)
+
+    def delete(self, keys: Sequence[str]) -> None:
+        with self.reporting():
+            for key in keys:
+                Path(self.location, key).unlink(missing_ok=True)
+
+    def tidy(self) -> None:
+        for path in self._staging.glob("*"):
+            with suppress(OSError):
+                if path.stat().st_mtime < time.time() - _ABANDONED_S:
+                    path.unlink()
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Turn the system's errors into the store's."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise StoreError(f"{self.location}: the disk is full; free some space") from error
+            kind = OutageError if error.errno in (errno.EIO, errno.ESTALE) else StoreError
+            raise kind(f"{self.location}: {error.strerror or error}") from error
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Wait out an outage, for work whose failure would end a sweep."""
+    deadline = time.monotonic() + PATIENCE_S
+    while True:
+        try:
+            return action()
+        except OutageError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(RETRY_S)
+
+
+def relisting(action: Callable[[], T], attempts: int = 20) -> T:
+    """Repeat an action that lists files and reads them, until none vanishes under it."""
+    for _ in range(attempts - 1):
+        with suppress(VanishedError):
+            return action()
+    return action()

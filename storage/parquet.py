@@ -1,0 +1,72 @@
+"""Writes a table's rows as plain Parquet."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from brainsweep.storage.layout import FORMAT
+from brainsweep.storage.objects import Objects
+from brainsweep.storage.shapes import Row, Shape
+from brainsweep.storage.tables import Table
+
+# A row group is what a writer holds in memory, and what a reader decodes to find one trial.
+GROUP_BYTES = 8 << 20
+
+_SCALARS: dict[str, pa.DataType] = {
+    "VARCHAR": pa.string(),
+    "BIGINT": pa.int64(),
+    "DOUBLE": pa.float64(),
+    "BOOLEAN": pa.bool_(),
+    "TIMESTAMPTZ": pa.timestamp("us", "UTC"),
+}
+
+
+def _fields(shapes: Mapping[str, Shape]) -> list["pa.Field[Any]"]:
+    return [pa.field(name, _type(shape)) for name, shape in shapes.items()]
+
+
+def _type(shape: Shape) -> pa.DataType:
+    if shape.item:
+        return pa.list_(_type(shape.item))
+    return pa.struct(_fields(shape.fields)) if shape.fields else _SCALARS[shape.sql]
+
+
+@cache
+def schema_of(table: Table) -> pa.Schema:
+    return pa.schema(_fields(table.columns))
+
+
+def write_rows(objects: Objects, key: str, table: Table, batches: Iterable[Sequence[Row]]) -> None:
+    schema = schema_of(table)
+    with objects.creating(key) as path:
+        write(path, schema, (pa.Table.from_pylist(list(rows), schema) for rows in batches))
+
+
+def write(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
+    """Write parts of any size as row groups of about GROUP_BYTES."""
+    with pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        compression_level=3,
+        # zstd finds what prompts have in common only within a page.
+        data_page_size=GROUP_BYTES // 2,
+        write_statistics=["slot"] if "slot" in schema.names else False,
+        write_page_checksum=True,
+        store_schema=False,
+    ) as writer:
+        held: list[pa.Table] = []
+        size = 0
+        for part in parts:
+            held.append(part)
+            size += part.nbytes
+            if size >= GROUP_BYTES:
+                writer.write_table(pa.concat_tables(held))
+                held, size = [], 0
+        if held:
+            writer.write_table(pa.concat_tables(held))
+        writer.add_key_value_metadata({"brainsweep_format": str(FORMAT)})

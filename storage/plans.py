@@ -1,0 +1,122 @@
+"""A plan in the store. What every rate needs is kept apart from the bulky text of the cases."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from brainsweep.errors import InputError
+from brainsweep.records.case import Case
+from brainsweep.records.plan import Plan, PlannedCase
+from brainsweep.storage.database import Database
+from brainsweep.storage.layout import new_key
+from brainsweep.storage.objects import Objects
+from brainsweep.storage.shapes import INT64, Row, storable_json
+from brainsweep.storage.tables import (
+    CASES,
+    DEFINITIONS,
+    NOISE,
+    RUNS,
+    CaseRow,
+    NoiseRow,
+    RunRow,
+    Table,
+)
+
+
+def write_plan(objects: Objects, plan: Plan) -> None:
+    from brainsweep.storage.parquet import write_rows
+
+    def write(table: Table, rows: Iterable[Row]) -> None:
+        write_rows(objects, new_key(table, plan.run_id, 1), table, _batches(iter(rows)))
+
+    if plan.seed not in INT64:
+        raise InputError(f"the seed {plan.seed} does not fit in 64 bits: choose a smaller one")
+    # Each string is redacted before it is escaped as JSON, which would disguise a secret.
+    write(
+        DEFINITIONS,
+        (
+            {"position": position, "definition": _json(planned.case.model_dump(mode="json"))}
+            for position, planned in enumerate(plan.cases)
+        ),
+    )
+    if plan.noise_folders:
+        write(NOISE, (NOISE.shape.encode(NoiseRow(*each)) for each in plan.noise_folders.items()))
+    write(CASES, (CASES.shape.encode(_case_row(*each)) for each in enumerate(plan.cases)))
+    # Last, as this file makes the run exist.
+    write(RUNS, [RUNS.shape.encode(_run_row(plan)) | {"settings": _json(plan.settings)}])
+
+
+def read_plan(database: Database, run_id: str) -> Plan:
+    (run,) = map(RUNS.shape.decode, database.rows("FROM stored.runs"))
+    cases = database.rows(
+        "SELECT definition, fingerprint, repetitions, models "
+        "FROM stored.cases LEFT JOIN stored.definitions USING (position) ORDER BY position"
+    )
+    plan = Plan(
+        run_id=run_id,
+        name=run.name,
+        started_at=run.started_at,
+        seed=run.seed,
+        models=run.models,
+        generator=run.generator,
+        judge=run.judge,
+        generator_fingerprint=run.generator_fingerprint,
+        judge_fingerprint=run.judge_fingerprint,
+        cases=tuple(_planned_case(row) for row in cases if row["definition"]),
+        settings=json.loads(run.settings),
+        noise_folders={
+            row.folder: row.documents
+            for row in map(NOISE.shape.decode, database.rows("FROM stored.noise"))
+        },
+        kind=run.kind,
+        parent_run_id=run.parent_run_id,
+    )
+    if plan.planned != run.planned:
+        raise InputError(f"run {run_id} has lost its files under cases/ or definitions/")
+    return plan
+
+
+def _json(value: object) -> str:
+    return json.dumps(storable_json(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    while batch := list(islice(rows, 256)):
+        yield batch
+
+
+def _case_row(position: int, planned: PlannedCase) -> CaseRow:
+    case = planned.case
+    return CaseRow(
+        position=position,
+        case_id=case.test_id,
+        description=case.description,
+        category=case.category,
+        severity=case.severity,
+        tags=case.tags,
+        fingerprint=planned.fingerprint,
+        repetitions=planned.repetitions,
+        models=planned.models,
+    )
+
+
+def _planned_case(row: Row) -> PlannedCase:
+    case = Case.model_validate_json(row["definition"])
+    return PlannedCase(case, row["fingerprint"], row["repetitions"], tuple(row["models"]))
+
+
+def _run_row(plan: Plan) -> RunRow:
+    return RunRow(
+        name=plan.name,
+        kind=plan.kind,
+        parent_run_id=plan.parent_run_id,
+        started_at=plan.started_at,
+        seed=plan.seed,
+        planned=plan.planned,
+        models=plan.models,
+        generator=plan.generator,
+        judge=plan.judge,
+        generator_fingerprint=plan.generator_fingerprint,
+        judge_fingerprint=plan.judge_fingerprint,
+        settings="",
+    )

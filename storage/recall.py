@@ -1,0 +1,78 @@
+"""Stored rows as records again, for resuming, regrading and showing."""
+
+from brainsweep.errors import StoreError
+from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
+from brainsweep.storage.database import Database
+from brainsweep.storage.shapes import Row, storable
+from brainsweep.storage.tables import FIXTURES, TRANSCRIPTS, TRIALS
+
+
+def recall(database: Database, slots: range, model: str, graded_too: bool) -> Recalled:
+    model = storable(model)
+    trials = database.rows(
+        "SELECT slot, model, status, error_stage, fixture_id "
+        f"FROM {_within('trials', slots)} ORDER BY model != ?, status = 'error', finished_at",
+        [model],
+    )
+    own = [row for row in trials if row["model"] == model and row["slot"] in slots]
+    graded = frozenset(row["slot"] for row in own if row["status"] != "error")
+    needed = set(slots) if graded_too else set(slots) - graded
+    if not needed:
+        return Recalled(graded, {}, {})
+
+    stored = fixtures(database, slots)
+    by_id = {record.fixture_id: record for record in stored}
+    used = [by_id[row["fixture_id"]] for row in trials if row["fixture_id"] in by_id]
+    # Reversed, so that the earliest wins: this model's own, another model's, the first stored.
+    chosen = {each.slot: each for each in reversed(used + stored) if each.fixture}
+
+    answered = [
+        row["slot"]
+        for row in own
+        if row["slot"] in needed and (row["slot"] in graded or row["error_stage"] == "judge")
+    ]
+    answers = (
+        trial_records(database, slots, "model = ? AND slot IN ?", model, answered)
+        if answered
+        else []
+    )
+    return Recalled(
+        graded,
+        {slot: record for slot, record in chosen.items() if slot in needed},
+        {record.trial.slot: record for record in answers},
+    )
+
+
+def trial_records(
+    database: Database, slots: range, condition: str, *params: object
+) -> list[TrialRecord]:
+    rows = database.rows(
+        f"FROM (FROM {_within('trials', slots)} WHERE {condition}) "
+        f"LEFT JOIN {_within('transcripts', slots)} USING (run_id, slot, trial_id, attempt_id)",
+        params,
+    )
+    return [_trial_record(row) for row in rows]
+
+
+def fixtures(
+    database: Database, slots: range, condition: str = "true", *params: object
+) -> list[FixtureRecord]:
+    """In the order in which they were stored."""
+    rows = database.rows(
+        f"FROM {_within('fixtures', slots)} WHERE {condition} ORDER BY created_at, fixture_id",
+        params,
+    )
+    return [
+        FixtureRecord(row.fixture_id, row.slot, row.fixture, row.conversations)
+        for row in map(FIXTURES.shape.decode, rows)
+    ]
+
+
+def _within(table: str, slots: range) -> str:
+    return f"(FROM stored.{table} WHERE slot >= {slots.start} AND slot < {slots.stop})"
+
+
+def _trial_record(row: Row) -> TrialRecord:
+    if row["conversations"] is None:
+        raise StoreError(f"trial {row['trial_id']} has lost its file under transcripts/")
+    return TrialRecord(TRIALS.shape.decode(row), TRANSCRIPTS.shape.decode(row).conversations)

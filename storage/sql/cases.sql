@@ -1,0 +1,2 @@
+-- A row per run and case, as planned.
+SELECT * FROM stored.cases

@@ -1,0 +1,5 @@
+-- A row per sweep, model and case. Regrades and confirmations are no fresh, unselected evidence.
+SELECT p.*, r.name, r.started_at, r.generator_fingerprint, r.judge_fingerprint
+FROM pass_rates p
+JOIN stored.runs r USING (run_id)
+WHERE r.kind = 'sweep'

@@ -1,0 +1,21 @@
+-- The 95% Wilson score interval: side -1 gives the lower end, and 1 the upper.
+CREATE MACRO internal.z() AS 1.959963984540054::DOUBLE;
+CREATE MACRO internal.wilson(passes, n, side) AS CASE
+    WHEN n = 0 THEN NULL
+    WHEN side < 0 AND passes = 0 THEN 0
+    WHEN side > 0 AND passes = n THEN 1
+    ELSE (passes + internal.z() ^ 2 / 2
+          + side * internal.z() * sqrt(passes * (n - passes) / n + internal.z() ^ 2 / 4))
+         / (n + internal.z() ^ 2)
+END;
+
+-- The 95% interval of a mean over cases, from the sum of their rates and of the squares. It is
+-- Agresti and Coull's, with cases for trials: z^2/2 cases that always pass are added to the sample,
+-- and as many that always fail.
+CREATE MACRO internal.padded_mean(total, cases) AS
+    (total + internal.z() ^ 2 / 2) / (cases + internal.z() ^ 2);
+CREATE MACRO internal.clustered(total, squares, cases, side) AS CASE WHEN cases > 0 THEN
+    greatest(0, least(1, internal.padded_mean(total, cases) + side * internal.z() * sqrt(
+        (internal.padded_mean(squares, cases) - internal.padded_mean(total, cases) ^ 2)
+        / (cases + internal.z() ^ 2))))
+END;

@@ -1,0 +1,50 @@
+-- A row per planned run, model and case. A trial that erred, or has no result yet, is left out of
+-- pass_rate, fails in worst_rate and passes in best_rate.
+WITH plan AS (
+    SELECT run_id, unnest(models) AS model, case_id, category, severity, fingerprint, repetitions
+    FROM stored.cases
+), results AS (
+    SELECT
+        run_id,
+        model,
+        case_id,
+        count(*) FILTER (status != 'error') AS graded,
+        count(*) FILTER (status = 'error') AS errors,
+        count(*) FILTER (status = 'passed') AS passes,
+        avg(score) AS mean_score,
+        count(*) FILTER (critical_failure) AS critical_failures,
+        sum(cost_usd) AS known_cost,
+        -- An executor that was never called cost nothing; any other missing price is unknown.
+        bool_or(cost_usd IS NULL AND coalesce(error_stage, '') NOT IN ('generate', 'ingest')) AS unpriced
+    FROM stored.trials
+    GROUP BY ALL
+), counts AS (
+    SELECT * REPLACE (
+        coalesce(graded, 0) AS graded,
+        coalesce(errors, 0) AS errors,
+        coalesce(passes, 0) AS passes,
+        coalesce(critical_failures, 0) AS critical_failures
+    )
+    FROM plan
+    LEFT JOIN results USING (run_id, model, case_id)
+)
+SELECT
+    run_id,
+    model,
+    case_id,
+    category,
+    severity,
+    repetitions AS planned,
+    graded,
+    errors,
+    passes,
+    passes / nullif(graded, 0) AS pass_rate,
+    internal.wilson(passes, graded, -1) AS ci_low,
+    internal.wilson(passes, graded, 1) AS ci_high,
+    passes / repetitions AS worst_rate,
+    (repetitions - graded + passes) / repetitions AS best_rate,
+    mean_score,
+    critical_failures,
+    if(unpriced, NULL, coalesce(known_cost, 0)) AS cost_usd,
+    fingerprint
+FROM counts

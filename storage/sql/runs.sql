@@ -1,0 +1,59 @@
+-- A row per run.
+WITH results AS (
+    SELECT
+        run_id,
+        count(*) FILTER (status != 'error') AS graded,
+        count(*) FILTER (status = 'error') AS errors,
+        count(*) FILTER (status = 'passed') AS passes,
+        max(finished_at) AS last_result_at
+    FROM stored.trials
+    GROUP BY run_id
+), drivers AS (
+    SELECT
+        run_id,
+        bool_or(
+            state = 'running'
+            AND epoch(seen_at) > epoch(now()) - 45
+            AND NOT list_contains(getvariable('dead_sessions'), session_id)
+        ) AS alive,
+        arg_max(state, seen_at) AS last_state,
+        max(seen_at) AS last_seen_at
+    FROM stored.sessions
+    GROUP BY run_id
+), spent AS (
+    SELECT run_id, if(count(cost_usd) = count(*), fsum(cost_usd), NULL) AS total
+    FROM costs
+    GROUP BY run_id
+)
+SELECT
+    run_id,
+    name,
+    started_at,
+    CASE
+        WHEN graded >= planned THEN last_result_at
+        WHEN alive IS NOT TRUE THEN greatest(last_result_at, last_seen_at)
+    END AS finished_at,
+    CASE
+        WHEN coalesce(graded, 0) >= planned THEN 'completed'
+        WHEN alive THEN 'running'
+        WHEN last_state IN ('completed', 'incomplete') THEN 'incomplete'
+        ELSE 'interrupted'
+    END AS status,
+    seed,
+    planned,
+    coalesce(graded, 0) AS graded,
+    coalesce(errors, 0) AS errors,
+    coalesce(passes, 0) AS passes,
+    if(spent.run_id IS NULL, 0, total) AS cost_usd,
+    kind,
+    parent_run_id,
+    models,
+    generator,
+    judge,
+    generator_fingerprint,
+    judge_fingerprint,
+    settings
+FROM stored.runs
+LEFT JOIN results USING (run_id)
+LEFT JOIN drivers USING (run_id)
+LEFT JOIN spent USING (run_id)

@@ -1,0 +1,2 @@
+-- A row per trial: its first graded attempt, or else its last.
+SELECT * FROM stored.trials

@@ -1,0 +1,174 @@
+"""A folder or a bucket that holds every run."""
+
+import json
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brainsweep.errors import InputError, StoreError
+from brainsweep.records.plan import Plan, run_of
+from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
+from brainsweep.storage import plans, recall
+from brainsweep.storage.database import Database
+from brainsweep.storage.layout import ALL_SLOTS, check_format, list_files, new_key, state_format
+from brainsweep.storage.objects import Folder, Objects, patiently
+from brainsweep.storage.session import Session
+from brainsweep.storage.shapes import storable_json
+from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Verdict
+
+if TYPE_CHECKING:
+    from brainsweep.storage.writer import Writer
+
+_SLOTS_AT_ONCE = 1000
+
+
+def open_store(location: str) -> "Store":
+    """Name a store, without touching it: a folder, or s3://bucket/prefix."""
+    if location.lower().startswith("s3://"):
+        from brainsweep.storage.s3 import Bucket
+
+        return Store(Bucket(location))
+    if "://" in location or not location:
+        raise InputError(f"a store is a folder or s3://bucket/prefix, unlike {location!r}")
+    return Store(Folder(Path(location).expanduser().resolve()))
+
+
+class Store:
+    """All methods block, and may be called from several threads."""
+
+    def __init__(self, objects: Objects) -> None:
+        self.location = objects.location
+        self.is_folder = isinstance(objects, Folder)
+        self._objects = objects
+        self._readable = False
+
+    @property
+    def objects(self) -> Objects:
+        """The files, once they are known to be in a format that this release reads."""
+        self._readable = self._readable or check_format(self._objects)
+        return self._objects
+
+    def preflight(self) -> None:
+        """Create the store if it is new, and prove that it can be listed and written."""
+        probe = f".staging/{uuid.uuid4().hex}"
+        try:
+            state_format(self._objects)
+            self._objects.keys(".staging")
+            with self._objects.creating(probe) as path:
+                path.write_bytes(b"probe")
+            self._objects.delete([probe])
+        except StoreError as error:
+            raise InputError(f"the store cannot be used: {error}") from error
+
+    def write_plan(self, plan: Plan) -> None:
+        state_format(self._objects)
+        plans.write_plan(self._objects, plan)
+
+    def read_plan(self, run_id: str) -> Plan:
+        if not self.has_run(run_id):
+            raise self._unknown("run", run_id)
+        with self.database([run_id]) as database:
+            return plans.read_plan(database, run_id)
+
+    def has_run(self, run_id: str) -> bool:
+        return bool(list_files(self.objects, RUNS, [run_id]))
+
+    def resolve_run(self, ref: str | None) -> str:
+        """The run whose id is, or alone starts with, `ref`; or the latest but for confirmations."""
+        if ref is None:
+            with self.database() as database:
+                latest = database.rows(
+                    "SELECT run_id FROM stored.runs WHERE kind != 'confirmation' "
+                    "ORDER BY started_at DESC, run_id DESC LIMIT 1"
+                )
+            if not latest:
+                raise InputError("no runs yet: start one with `brainsweep run`", self.location)
+            return str(latest[0]["run_id"])
+        if self.has_run(ref):
+            return ref
+        run_ids = {file.run_id for file in list_files(self.objects, RUNS)}
+        found = sorted(run_id for run_id in run_ids if ref and run_id.startswith(ref))
+        if not found:
+            raise self._unknown("run", ref)
+        if len(found) > 1:
+            some = ", ".join(found[-3:])
+            raise InputError(
+                f"{len(found)} runs start with {ref!r}, such as {some}: give more of it"
+            )
+        return found[0]
+
+    def session(self, run_id: str) -> Session:
+        return Session(self.objects, run_id)
+
+    def writer(self, run_id: str) -> "Writer":
+        from brainsweep.storage.writer import Writer
+
+        return Writer(self._objects, run_id)
+
+    def write_gate(self, run_id: str, verdict: Verdict, report_json: str) -> None:
+        report = json.dumps(storable_json(json.loads(report_json)), ensure_ascii=False)
+        self._gate_event(run_id, GateRow(uuid.uuid4().hex, datetime.now(UTC), verdict, report))
+
+    def accept(self, run_id: str) -> None:
+        self._gate_event(run_id, GateRow(uuid.uuid4().hex, datetime.now(UTC), "accepted", None))
+
+    def _gate_event(self, run_id: str, event: GateRow) -> None:
+        from brainsweep.storage.parquet import write_rows
+
+        row = GATES.shape.encode(event) | {"report": event.report}
+        write_rows(self.objects, new_key(GATES, run_id, 1), GATES, [[row]])
+
+    def database(self, run_ids: Sequence[str] | None = None) -> Database:
+        """The views, over all runs or only those given."""
+        return Database(self.objects, run_ids)
+
+    def recall(
+        self, run_id: str, slots: range, model: str, *, graded_too: bool = False
+    ) -> Recalled:
+        """What need not be done again. Waits out an outage.
+
+        `answers` has the attempts that only their judge spoilt. Graded slots have their answer
+        and fixture recalled only with `graded_too`.
+        """
+
+        def attempt() -> Recalled:
+            files = (f for t in (TRIALS, FIXTURES) for f in list_files(self.objects, t, [run_id]))
+            if not any(file.overlaps(slots) for file in files):
+                return Recalled(frozenset(), {}, {})
+            with Database(self.objects, [run_id], slots) as database:
+                return recall.recall(database, slots, model, graded_too)
+
+        return patiently(attempt)
+
+    def read_fixture(self, run_id: str, fixture_id: str) -> FixtureRecord:
+        with self.database([run_id]) as database:
+            found = recall.fixtures(database, ALL_SLOTS, "fixture_id = ?", fixture_id)
+        if not found:
+            raise self._unknown("fixture", fixture_id)
+        return found[0]
+
+    def fixtures(self, run_id: str) -> Iterator[FixtureRecord]:
+        """Every fixture that was made for a run, a few at a time in memory."""
+        with self.database([run_id]) as database:
+            (row,) = database.rows("SELECT coalesce(max(slot) + 1, 0) AS stop FROM stored.fixtures")
+            for start in range(0, row["stop"], _SLOTS_AT_ONCE):
+                yield from recall.fixtures(database, range(start, start + _SLOTS_AT_ONCE))
+
+    def read_trial(self, trial_id: str) -> tuple[TrialRecord, FixtureRecord | None]:
+        """The attempt that stands, and the fixture that it used."""
+        parts = trial_id.split(".")
+        if len(parts) != 3 or not parts[1].isdecimal() or len(parts[1]) > 18:
+            raise self._unknown("trial", trial_id)
+        slots = range(int(parts[1]), int(parts[1]) + 1)
+        with Database(self.objects, [run_of(trial_id)], slots) as database:
+            records = recall.trial_records(database, slots, "trial_id = ?", trial_id)
+            if not records:
+                raise self._unknown("trial", trial_id)
+            used = recall.fixtures(database, slots, "fixture_id = ?", records[0].trial.fixture_id)
+        return records[0], used[0] if used else None
+
+    def _unknown(self, kind: str, name: str) -> InputError:
+        lister = "runs" if kind == "run" else f'sql "SELECT {kind}_id FROM {kind}s"'
+        return InputError(f"no {kind} {name!r}; `brainsweep {lister}` lists them", self.location)

@@ -1,0 +1,148 @@
+"""The tables of format 1. A column may be added, with a default, but never changed or removed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+from brainsweep.records.chat import Conversation
+from brainsweep.records.fixture import Document, Fixture
+from brainsweep.records.plan import RunKind
+from brainsweep.records.results import Spend, Trial
+from brainsweep.storage.shapes import Shape, shape_of
+
+SessionEnd = Literal["completed", "incomplete", "interrupted"]
+Verdict = Literal["pass", "regression", "undecided"]
+
+
+@dataclass(frozen=True, slots=True)
+class RunRow:
+    name: str
+    kind: RunKind
+    parent_run_id: str | None
+    started_at: datetime
+    seed: int
+    planned: int
+    models: tuple[str, ...]
+    generator: str
+    judge: str
+    generator_fingerprint: str
+    judge_fingerprint: str
+    settings: str
+
+
+@dataclass(frozen=True, slots=True)
+class CaseRow:
+    position: int
+    case_id: str
+    description: str
+    category: str
+    severity: str
+    tags: tuple[str, ...]
+    fingerprint: str
+    repetitions: int
+    models: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class DefinitionRow:
+    position: int
+    definition: str
+
+
+@dataclass(frozen=True, slots=True)
+class NoiseRow:
+    folder: str
+    documents: tuple[Document, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class FixtureRow:
+    fixture_id: str
+    slot: int
+    created_at: datetime
+    fixture: Fixture | None
+    conversations: tuple[Conversation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TranscriptRow:
+    attempt_id: str
+    trial_id: str
+    slot: int
+    conversations: tuple[Conversation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class SpendRow:
+    spend_id: str
+    spend: Spend
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRow:
+    session_id: str
+    state: Literal["running", SessionEnd]
+    seen_at: datetime
+    machine: str
+    pid: int
+
+
+@dataclass(frozen=True, slots=True)
+class GateRow:
+    event_id: str
+    at: datetime
+    verdict: Literal[Verdict, "accepted"]
+    report: str | None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Of the rows of a run that share a key, the first by `order` stands."""
+
+    name: str
+    record: type
+    key: tuple[str, ...]
+    order: str = ""  # none where such rows are mere copies
+
+    @cached_property
+    def shape(self) -> Shape:
+        return shape_of(self.record)
+
+    @cached_property
+    def columns(self) -> dict[str, Shape]:
+        """What the files hold. The run's id is in their path."""
+        return {name: shape for name, shape in self.shape.fields.items() if name != "run_id"}
+
+    @property
+    def standing(self) -> str:
+        """SQL that is true, in a QUALIFY clause, of the rows that stand."""
+        keys = ", ".join(("run_id", *self.key))
+        order = f" ORDER BY {self.order}" if self.order else ""
+        return f"row_number() OVER (PARTITION BY {keys}{order}) = 1"
+
+
+RUNS = Table("runs", RunRow, ())
+CASES = Table("cases", CaseRow, ("position",))
+DEFINITIONS = Table("definitions", DefinitionRow, ("position",))
+NOISE = Table("noise", NoiseRow, ("folder",))
+FIXTURES = Table("fixtures", FixtureRow, ("slot", "fixture_id"), "created_at")
+TRANSCRIPTS = Table("transcripts", TranscriptRow, ("slot", "trial_id", "attempt_id"))
+TRIALS = Table(
+    "trials",
+    Trial,
+    ("slot", "trial_id"),
+    "CASE WHEN status != 'error' THEN finished_at END NULLS LAST, finished_at DESC, attempt_id",
+)
+SPEND = Table("spend", SpendRow, ("spend_id",))
+SESSIONS = Table("sessions", SessionRow, ("session_id",), "state = 'running', seen_at DESC")
+GATES = Table("gates", GateRow, ("event_id",))
+
+TABLES = {
+    table.name: table
+    for table in (
+        *(RUNS, CASES, DEFINITIONS, NOISE),
+        *(FIXTURES, TRANSCRIPTS, TRIALS, SPEND),
+        *(SESSIONS, GATES),
+    )
+}

@@ -1,0 +1,170 @@
+"""Buffers a worker's results, and writes them every few seconds."""
+
+import asyncio
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+from brainsweep.errors import BrainsweepError, StoreError
+from brainsweep.records.chat import Conversation
+from brainsweep.records.results import FixtureRecord, Spend, TrialRecord
+from brainsweep.storage.layout import ALL_SLOTS, new_key
+from brainsweep.storage.objects import PATIENCE_S, RETRY_S, Objects, OutageError
+from brainsweep.storage.parquet import GROUP_BYTES, write_rows
+from brainsweep.storage.shapes import Row
+from brainsweep.storage.tables import (
+    FIXTURES,
+    SPEND,
+    TRANSCRIPTS,
+    TRIALS,
+    FixtureRow,
+    SpendRow,
+    Table,
+    TranscriptRow,
+)
+
+_FLUSH_S = 4.0
+_FULL_BYTES = 4 * GROUP_BYTES
+# With slow models the buffer would take hours to fill, and all of it is paid for and at risk.
+_PAUSE_AFTER_S = 30.0
+_ROW_BYTES = 2000
+# A trial's row comes last, so that it is never visible without its fixture and transcript.
+_ORDER = (SPEND, FIXTURES, TRANSCRIPTS, TRIALS)
+
+
+@dataclass(frozen=True)
+class _Batch:
+    files: deque[tuple[str, Table, list[Row]]]
+    size: int
+
+
+class Writer:
+    """An async context manager, which writes what remains when it is left."""
+
+    def __init__(self, objects: Objects, run_id: str) -> None:
+        self._objects = objects
+        self._run_id = run_id
+        self._rows: dict[Table, list[Row]] = {table: [] for table in _ORDER}
+        self._size = 0
+        self._backlog: deque[_Batch] = deque()
+        self._draining = threading.Lock()
+        self._down_since: float | None = None
+        self._failure: StoreError | None = None
+        self._due = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        self._flusher = asyncio.create_task(self._flush_regularly())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._flusher.cancel()
+        await self.flush()
+
+    def add_trial(self, record: TrialRecord) -> None:
+        trial, conversations = record.trial, record.conversations
+        transcript = TranscriptRow(trial.attempt_id, trial.trial_id, trial.slot, conversations)
+        self._add(TRANSCRIPTS, transcript, _text_size(conversations))
+        self._add(TRIALS, trial)
+
+    def add_fixture(self, record: FixtureRecord) -> None:
+        fixture, conversations = record.fixture, record.conversations
+        row = FixtureRow(record.fixture_id, record.slot, datetime.now(UTC), fixture, conversations)
+        documents = sum(len(document.content) for document in fixture.documents) if fixture else 0
+        self._add(FIXTURES, row, documents + _text_size(conversations))
+
+    def add_spend(self, spend: Spend) -> None:
+        self._add(SPEND, SpendRow(uuid.uuid4().hex[:16], spend))
+
+    async def flush(self) -> None:
+        """Return when all that was added is in the store. An outage is waited out."""
+        self._seal()
+        while self._backlog:
+            try:
+                await asyncio.to_thread(self._drain)
+            except OutageError as error:
+                self._down_since = self._down_since or time.monotonic()
+                if self._down_for() > PATIENCE_S:
+                    self._failure = StoreError(f"{error}; gave up after {PATIENCE_S:.0f} s")
+                    raise self._failure from error
+                await asyncio.sleep(RETRY_S)
+            except Exception as error:
+                cause = error if isinstance(error, BrainsweepError) else repr(error)
+                self._failure = StoreError(f"results could not be stored: {cause}")
+                raise self._failure from error
+        self._down_since = self._failure = None
+
+    async def room(self) -> None:
+        """Wait until another trial's result can be taken, or raise StoreError if none can."""
+        while not self._failure and (
+            self._held() > _FULL_BYTES or self._down_for() > _PAUSE_AFTER_S
+        ):
+            await asyncio.sleep(0.05)
+        if self._failure:
+            raise StoreError(str(self._failure))
+
+    def _add(self, table: Table, record: object, text_size: int = 0) -> None:
+        self._rows[table].append(table.shape.encode(record))
+        self._size += _ROW_BYTES + text_size
+        if self._size >= GROUP_BYTES and table is not TRANSCRIPTS:
+            self._seal()
+            self._due.set()
+
+    def _held(self) -> int:
+        return self._size + sum(batch.size for batch in tuple(self._backlog))
+
+    def _down_for(self) -> float:
+        return time.monotonic() - self._down_since if self._down_since else 0.0
+
+    def _seal(self) -> None:
+        """Name the buffered rows' files now, so that a write which is tried again is no copy."""
+        files = deque(
+            (new_key(table, self._run_id, 0, _slots(rows)), table, rows)
+            for table, rows in self._rows.items()
+            if rows
+        )
+        if files:
+            self._backlog.append(_Batch(files, self._size))
+            self._rows, self._size = {table: [] for table in _ORDER}, 0
+
+    def _drain(self) -> None:
+        # The lock keeps the order even when the task that started a thread has been cancelled.
+        with self._draining:
+            while self._backlog:
+                files = self._backlog[0].files
+                while files:
+                    key, table, rows = files[0]
+                    write_rows(self._objects, key, table, [rows])
+                    files.popleft()
+                self._backlog.popleft()
+
+    async def _flush_regularly(self) -> None:
+        deadline = asyncio.get_running_loop().time()
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline + _FLUSH_S):
+                    await self._due.wait()
+            self._due.clear()
+            deadline = asyncio.get_running_loop().time()
+            with suppress(StoreError):  # `room` reports it
+                await self.flush()
+
+
+def _text_size(conversations: Sequence[Conversation]) -> int:
+    return sum(
+        200 + len(message.content) + len(message.thinking)
+        for conversation in conversations
+        for message in conversation.messages
+    )
+
+
+def _slots(rows: Sequence[Row]) -> range:
+    if "slot" not in rows[0]:
+        return ALL_SLOTS
+    slots = [row["slot"] for row in rows]
+    return range(min(slots), max(slots) + 1)
