@@ -4,6 +4,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from brainsweep.config.brain import BrainConfig
 from brainsweep.config.models import ModelConfig
+from brainsweep.records.case import MAX_REPETITIONS
+from brainsweep.records.fields import Name, Names
 
 DEFAULT_STORE = ".brainsweep"
 TEMPLATE_GENERATOR = "template"
@@ -13,25 +15,33 @@ RULES_JUDGE = "rules"
 class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    cases: tuple[str, ...] = ()
-    category: tuple[str, ...] = ()
-    tag: tuple[str, ...] = ()
-    severity: tuple[str, ...] = ()
-    case: tuple[str, ...] = ()
-    model: tuple[str, ...] = ("baseline/retriever",)
-    generator: str = TEMPLATE_GENERATOR
-    judge: str = RULES_JUDGE
-    repetitions: int | None = Field(None, ge=1)
-    seed: int | None = None
-    name: str = "sweep"
-    store: str = DEFAULT_STORE
-    concurrency: int = Field(8, ge=1)
-    workers: int | None = Field(None, ge=1)
-    ray_address: str | None = None
-    max_turns: int = Field(8, ge=1)
-    max_cost: float | None = Field(None, gt=0)
-    fail_under: float | None = Field(None, ge=0, le=1)
-    gate: bool = False
-    webhook_env: str | None = None
-    models: dict[str, ModelConfig] = {}
-    brain: BrainConfig | None = None
+    cases: Names = Field((), description="Case files or folders. None means the built-in suite.")
+    category: Names = Field((), description="Only cases of these categories.")
+    tag: Names = Field((), description="Only cases with one of these tags.")
+    severity: Names = Field((), description="Only cases of these severities.")
+    case: Names = Field((), description="Only these test ids; * is a wildcard.")
+    model: Names = Field(("baseline/retriever",), min_length=1, description="The models to test.")
+    generator: Name = Field(TEMPLATE_GENERATOR, description="template, or a model.")
+    judge: Name = Field(RULES_JUDGE, description="rules, or a model that grades as well.")
+    repetitions: int | None = Field(
+        None, ge=1, le=MAX_REPETITIONS, description="Overrides the cases' own."
+    )
+    seed: int | None = Field(
+        None, ge=-(2**63), lt=2**63, description="The same seed invents the same facts."
+    )
+    name: Name = Field("sweep", description="What the run is called.")
+    store: Name = Field(DEFAULT_STORE, description="A folder or s3://bucket/prefix.")
+    concurrency: int = Field(8, ge=1, description="Calls in flight per model, over the cluster.")
+    workers: int | None = Field(None, ge=1, description="Ray actors that run trials.")
+    ray_address: str | None = Field(None, description="An existing Ray cluster, as HOST:PORT.")
+    max_turns: int = Field(8, ge=1, description="Model calls that one question may take.")
+    max_cost: float | None = Field(
+        None, gt=0, allow_inf_nan=False, description="Stop once this many USD are spent."
+    )
+    fail_under: float | None = Field(
+        None, ge=0, le=1, description="Exit 1 when a pass rate is below this."
+    )
+    gate: bool = Field(False, description="Hold the run against its history.")
+    webhook_env: str | None = Field(None, description="The variable that holds a webhook's URL.")
+    models: dict[str, ModelConfig] = Field({}, description="Settings for models, by name.")
+    brain: BrainConfig | None = Field(None, description="Your own MCP knowledge server.")

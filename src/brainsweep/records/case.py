@@ -1,13 +1,20 @@
 """A case as loaded. Plans store these as JSON, so a field may be added but never changed."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
+from brainsweep.records.fields import Name, Names, as_list
 from brainsweep.records.fixture import DocumentFormat, Label
 
 ISOLATION = "context_isolation"
 MEMORY_FLAG = "refused_memory_combination"
+MAX_REPETITIONS = 10_000_000
+
+Column = Literal[
+    "id", "question", "answer", "context", "documents", "title", "content", "supporting"
+]
 
 
 class _Frozen(BaseModel):
@@ -17,24 +24,26 @@ class _Frozen(BaseModel):
 
 
 class DocumentSpec(_Frozen):
-    source_id: str
+    source_id: Name = Field(description="Put {{RUN}} in it, so that each fixture has its own.")
     title: str = ""
     content: str = ""
-    format: DocumentFormat = "text"
+    format: DocumentFormat = Field("text", description="Write the content into a real file.")
     # With `file`, preparing the case fills `content` and `data`, and neither is a template.
-    file: str | None = None
-    data: bytes | None = None
+    file: Name | None = Field(None, description="A .docx, .pdf, .md or .txt, instead of content.")
+    data: SkipJsonSchema[bytes | None] = None
 
 
 class ExpectedSpec(_Frozen):
-    question_index: int
-    correct_answer: tuple[str, ...] = ()  # written as one value, a list, or null
-    required_label: tuple[Label, ...] = ()  # written as one or a list; empty takes the default
-    required_source_ids: tuple[str, ...] = ()
-    any_source_ids: tuple[str, ...] = ()
-    decoys: tuple[str, ...] = ()
-    must_refuse: bool = False
-    notes: str = ""
+    question_index: int = Field(ge=0, description="Counts from 0.")
+    correct_answer: Names = Field((), description="One value, the accepted ones, or null.")
+    required_label: Annotated[
+        tuple[Label, ...], BeforeValidator(as_list, json_schema_input_type=Label | list[Label])
+    ] = ()  # empty takes the default
+    required_source_ids: Names = Field((), description="All of these must be cited.")
+    any_source_ids: Names = Field((), description="At least one of these must be cited.")
+    decoys: Names = Field((), description="Values that must not be in the answer.")
+    must_refuse: bool = Field(False, description="The answer must be null.")
+    notes: str = Field("", description="For the judge.")
 
 
 class FixtureSpec(_Frozen):
@@ -43,33 +52,51 @@ class FixtureSpec(_Frozen):
     expected_answers: tuple[ExpectedSpec, ...]
 
 
+class DatasetSpec(_Frozen):
+    file: Name = Field(description="JSON Lines, CSV or Parquet.")
+    columns: dict[Column, Name] = Field({}, description="The file's own names for the columns.")
+
+
+def _as_dataset(value: Any) -> Any:
+    return {"file": value} if isinstance(value, str) else value
+
+
 class Case(_Frozen):
     """Defaults that depend on other keys (session, match, instructions) are already applied."""
 
     schema_version: str = "1.0"
-    test_id: str
+    test_id: Name = Field(description="Names the case in every result; unique in a run.")
     description: str = ""
-    category: str = "general"
-    severity: str = "medium"
-    repetitions: int = 5
-    reasoning_type: str | None = None
-    num_documents: int | None = None
-    num_questions: int | None = None
-    tags: tuple[str, ...] = ()
-    setup_instructions: str | None = None
-    execution_instructions: str
-    judge_instructions: str
-    critical_failures: tuple[str, ...] = ()
-    fixture: FixtureSpec | None = None
-    values: dict[str, str] = {}  # placeholders derived from others, by name
-    session: Literal["fresh", "planted"] = "fresh"
-    match: Literal["contains", "exact", "judge"] = "contains"
-    sources: Literal["required", "exact"] = "required"
-    forbidden_tools: tuple[str, ...] = ()
-    noise: int | str = 12  # how many look-alike documents, or a folder of the user's
+    category: Name = "general"
+    severity: Name = "medium"
+    repetitions: int = Field(5, ge=1, le=MAX_REPETITIONS, description="Fixtures per run.")
+    reasoning_type: str | None = Field(None, description="A note; required_label is checked.")
+    num_documents: int | None = Field(None, ge=0, description="A fixture must have this many.")
+    num_questions: int | None = Field(None, ge=1, description="A fixture must have this many.")
+    tags: Names = ()
+    setup_instructions: str | None = Field(None, description="The generator's prompt.")
+    execution_instructions: str = Field(description="The prompt of the model under test.")
+    judge_instructions: str = Field(description="A model judge's prompt.")
+    critical_failures: Names = Field((), description="What a model judge is to call critical.")
+    fixture: FixtureSpec | None = Field(None, description="Documents, questions and their key.")
+    dataset: Annotated[
+        DatasetSpec | None, BeforeValidator(_as_dataset, json_schema_input_type=str | DatasetSpec)
+    ] = Field(None, description="A file of questions, each row of which becomes a case.")
+    values: dict[str, str] = Field({}, description="Placeholders derived from others, by name.")
+    session: Literal["fresh", "planted"] = Field(
+        "fresh", description="planted opens the conversation with earlier tests, to be ignored."
+    )
+    match: Literal["contains", "exact", "judge"] = Field(
+        "contains", description="How the answer is compared with the expected one."
+    )
+    sources: Literal["required", "exact"] = Field(
+        "required", description="exact allows no citation beside the required ones."
+    )
+    forbidden_tools: Names = Field((), description="Calling one of these fails the question.")
+    noise: int | str = Field(12, description="How many look-alike documents, or a folder of yours.")
 
-    # Set by the loader.
-    literal: bool = False  # a dataset row: only {{RUN}} in source ids is filled
-    needs_refusal: bool = False  # the case names refused_memory_combination, so it is enforced
-    path: str = ""
-    text: str = ""  # the file as written; empty for all but the first row of a dataset
+    # Set by the loader. A field that the JSON Schema skips is refused in a case file.
+    literal: SkipJsonSchema[bool] = False  # a dataset row: only {{RUN}} in source ids is filled
+    needs_refusal: SkipJsonSchema[bool] = False  # the case names MEMORY_FLAG, so it is enforced
+    path: SkipJsonSchema[str] = ""
+    text: SkipJsonSchema[str] = ""  # the file as written; empty after a dataset's first row

@@ -1,0 +1,48 @@
+"""Makes the settings of a run from brainsweep.yaml and the flags."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from brainsweep.config.files import beside, decode, read_bytes
+from brainsweep.config.schema import Config
+from brainsweep.config.validation import validate
+from brainsweep.config.yaml_file import MAX_BYTES, Source, parse_yaml
+
+CONFIG_NAMES = ("brainsweep.yaml", "brainsweep.yml")
+
+
+def load_config(path: Path | None, **flags: Any) -> Config:
+    """Flags override the file, unless they are None or empty. False and 0 do override it."""
+    path = path or next((found for found in map(Path, CONFIG_NAMES) if found.exists()), None)
+    flags["store"] = flags.get("store") or os.environ.get("BRAINSWEEP_STORE")
+    given = {key: value for key, value in flags.items() if value not in (None, "", [], (), {})}
+    return make_config((_read(path) if path else {}) | given)
+
+
+def make_config(values: Mapping[str, Any]) -> Config:
+    return _validate(Source(dict(values)))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    source = parse_yaml(decode(read_bytes(path, MAX_BYTES), path), path)
+    if source.values is None:
+        return {}
+    config = _validate(source)
+    values = {key: getattr(config, key) for key in config.model_fields_set}
+    values["cases"] = [str(beside(path, case).resolve()) for case in config.cases]
+    if "store" in values and "://" not in config.store:
+        values["store"] = str(beside(path, config.store).resolve())
+    return values
+
+
+def _validate(source: Source) -> Config:
+    if isinstance(source.values, dict) and isinstance(source.values.get("models"), list | str):
+        if "model" in source.values:
+            raise source.error("a list under `models` means `model`; keep one of them", "models")
+        values = {"model" if key == "models" else key: each for key, each in source.values.items()}
+        lines = {("model",): line} if (line := source.line("models")) else {}
+        source = replace(source, values=values, lines=source.lines | lines)
+    return validate(Config, source)
