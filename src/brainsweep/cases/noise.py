@@ -13,7 +13,9 @@ from functools import lru_cache
 from itertools import count, islice, pairwise
 
 from brainsweep.cases.matching import contains, fold
-from brainsweep.records.case import Case
+from brainsweep.cases.skeleton import skeleton
+from brainsweep.errors import FixtureError
+from brainsweep.records.case import Case, FixtureSpec
 from brainsweep.records.fixture import Document, Noise
 
 MAX_LOOK_ALIKES = 1000
@@ -40,6 +42,7 @@ _COMMON = re.compile(
     "where|why|how|many|much|any|all|will|would|should|been|but|give|according"
 )
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\{\{[^{}]*\}\}")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 _QUOTED_TITLE = re.compile(r'title"?\s*:\s*"([^"\n]+)"')
 _SPACELESS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 # Few enough that a search for any word still has room for the real document among five hits.
@@ -50,7 +53,7 @@ def noise_for(case: Case, noise_folders: Mapping[str, tuple[Document, ...]]) -> 
     """The same documents for every repetition and seed."""
     if isinstance(case.noise, str):
         return _keyed(noise_folders[case.noise])
-    return _keyed(tuple(islice(_look_alikes(case), case.noise)))
+    return _keyed(tuple(islice(_look_alikes(case, case.noise), case.noise)))
 
 
 @lru_cache(maxsize=16)
@@ -61,19 +64,28 @@ def _keyed(documents: tuple[Document, ...]) -> Noise:
     return Noise(digest.hexdigest()[:16], documents)
 
 
-def _look_alikes(case: Case) -> Iterator[Document]:
-    answers = [
-        value
-        for expected in (case.fixture.expected_answers if case.fixture else ())
-        for value in (*expected.correct_answer, *expected.decoys)
-    ]
-    taken = fold(" ".join([*answers, *case.values.values()]))
-    words = [word for word in _vocabulary(case) if fold(word) not in taken]
-    for number, subject in zip(range(2 * MAX_LOOK_ALIKES), _subjects(words), strict=False):
+def _look_alikes(case: Case, wanted: int) -> Iterator[Document]:
+    try:
+        spec = skeleton(case)
+    except FixtureError:  # only a model can make this fixture
+        spec = FixtureSpec(documents=(), questions=(), expected_answers=())
+    answers = _possible_answers(case, spec)
+    taken = fold(" ".join(answers))
+    words = [word for word in _vocabulary(case, spec) if fold(word) not in taken]
+    for number, subject in enumerate(islice(_subjects(words), 2 * wanted + len(_NOTES))):
         title, content = (part.format(subject) for part in _NOTES[number % len(_NOTES)])
         if not any(contains(f"{title}\n{content}", answer) for answer in answers):
-            code = hashlib.sha256(f"{number} {subject}".encode()).hexdigest()[:8]
-            yield Document(f"KB-note-{code}", title, content)
+            code = hashlib.sha256(f"{number} {subject}".encode()).hexdigest()[:10]
+            yield Document(f"KB-{code}", title, content)
+
+
+def _possible_answers(case: Case, spec: FixtureSpec) -> set[str]:
+    """Answers and decoys as written, and the short texts from which `values` may choose one."""
+    choices = (found[2] for value in case.values.values() for found in _QUOTED.finditer(value))
+    return {
+        *(text for key in spec.expected_answers for text in (*key.correct_answer, *key.decoys)),
+        *(text for text in choices if 0 < len(text.split()) < 4 and any(_words(text.lower()))),
+    }
 
 
 def _subjects(words: list[str]) -> Iterator[str]:
@@ -89,21 +101,18 @@ def _subjects(words: list[str]) -> Iterator[str]:
         yield _GENERAL_WORDS[number // len(_NOTES) % len(_GENERAL_WORDS)]
 
 
-def _vocabulary(case: Case) -> list[str]:
+def _vocabulary(case: Case, spec: FixtureSpec) -> list[str]:
     """Words of the questions and titles that the documents hold too.
 
     A word that only a question holds would lead a search to the noise and never to the answer.
     """
-    if case.fixture:
-        documents = case.fixture.documents
-        phrases = [*case.fixture.questions, *(document.title for document in documents)]
-        held = " ".join(f"{document.title} {document.content}" for document in documents)
-    else:
-        phrases = _QUOTED_TITLE.findall(case.setup_instructions or "")
-        held = " ".join(phrases)
-    held = _PLACEHOLDER.sub(" ", held).lower()
-    words = dict.fromkeys(_words(_PLACEHOLDER.sub(" ", " ".join(phrases))[:2000].lower()))
-    return [word for word in words if word in held and not _COMMON.fullmatch(word)]
+    titles = [document.title for document in spec.documents] or _QUOTED_TITLE.findall(
+        case.setup_instructions or ""
+    )
+    texts = [*titles, *(document.content for document in spec.documents), *case.values.values()]
+    held = _PLACEHOLDER.sub(" ", " ".join(texts)).lower()
+    phrases = _PLACEHOLDER.sub(" ", " ".join([*spec.questions, *titles]))[:2000].lower()
+    return [word for word in dict.fromkeys(_words(phrases)) if word in held]
 
 
 def _words(text: str) -> Iterator[str]:
@@ -113,5 +122,5 @@ def _words(text: str) -> Iterator[str]:
             continue
         if _SPACELESS.search(word):
             yield from (word[start : start + 2] for start in range(0, len(word) - 1, 2))
-        elif len(word) > 2:
+        elif len(word) > 2 and not _COMMON.fullmatch(word):
             yield word

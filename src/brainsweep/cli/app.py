@@ -4,6 +4,10 @@ import sys
 
 import typer
 
+from brainsweep.cli.brain import brain
+from brainsweep.cli.check import check
+from brainsweep.cli.init import init
+from brainsweep.cli.schema import schema
 from brainsweep.cli.show import show
 from brainsweep.errors import BrainsweepError
 from brainsweep.redaction import redact
@@ -16,6 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(show)
+app.command()(check)
+app.command()(init)
+app.command()(schema)
+app.add_typer(brain)
 
 
 def main() -> None:

@@ -35,6 +35,9 @@ def _read(path: Path) -> dict[str, Any]:
     values["cases"] = [str(beside(path, case).resolve()) for case in config.cases]
     if "store" in values and "://" not in config.store:
         values["store"] = str(beside(path, config.store).resolve())
+    if config.brain and config.brain.command:
+        folder = str(beside(path, config.brain.cwd or ".").resolve())
+        values["brain"] = config.brain.model_copy(update={"cwd": folder})
     return values
 
 

@@ -28,7 +28,9 @@ def format_of(name: str) -> DocumentFormat:
 def read_document(path: Path, source_id: str) -> Document:
     format = format_of(str(path))
     data = read_bytes(path, MAX_BYTES)
-    return Document(source_id, path.stem, extract(data, str(path)), format, data)
+    text = extract(data, str(path))
+    # A text file is handed on as it was read, so that its line ends do not make it another file.
+    return Document(source_id, path.stem, text, format, text.encode() if format == "text" else data)
 
 
 def extract(data: bytes, name: str) -> str:

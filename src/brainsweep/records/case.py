@@ -37,7 +37,8 @@ class ExpectedSpec(_Frozen):
     question_index: int = Field(ge=0, description="Counts from 0.")
     correct_answer: Names = Field((), description="One value, the accepted ones, or null.")
     required_label: Annotated[
-        tuple[Label, ...], BeforeValidator(as_list, json_schema_input_type=Label | list[Label])
+        tuple[Label, ...],
+        BeforeValidator(as_list, json_schema_input_type=Label | list[Label] | None),
     ] = ()  # empty takes the default
     required_source_ids: Names = Field((), description="All of these must be cited.")
     any_source_ids: Names = Field((), description="At least one of these must be cited.")

@@ -17,6 +17,6 @@ def as_list(value: Any) -> Any:
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[
     tuple[Name, ...],
-    BeforeValidator(as_list, json_schema_input_type=str | list[str]),
+    BeforeValidator(as_list, json_schema_input_type=str | list[str] | None),
     AfterValidator(lambda names: tuple(dict.fromkeys(names))),
 ]
