@@ -1,19 +1,137 @@
 """Keeps secrets out of text that is stored, logged or printed."""
 
+import json
+import os
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, quote_plus, unquote
+
+from brainsweep.errors import InputError
+
+if TYPE_CHECKING:
+    from brainsweep.config.schema import Config
+
 REDACTED = "[redacted]"
 
 # Shorter values are stand-ins such as "x" or "none", which would blank out ordinary words.
 _SHORTEST_SECRET = 8
-_secrets: set[str] = set()
+_secrets: list[str] = []
+
+_REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_SECRET_NAME = re.compile(
+    r"(?i)(?:key|token|secret|passw(?:or)?d|credentials?|auth|authorization|cookie|signature)$"
+)
+_PLAIN_NAME = re.compile(r"(?i)(?:version|beta|referer|title|agent|accept|content-type)$")
+_LONG_WORD = re.compile(r"\S{12}")
+_SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
+_USERINFO = re.compile(r"(?<=://)([^/?#@\s:]*:)?([^/?#\s]+)(?=@)")
+_QUERY = re.compile(r"(?<=[?&])([^=&#?\s]+)=([^&#\s]*)")
+_ASSIGNMENT = re.compile(r"([\w-]+)(=|: *)(?!//)(.+)")
 
 
 def register(secret: str) -> None:
     """Have `redact` remove this value from now on, in this process."""
-    if len(secret) >= _SHORTEST_SECRET:
-        _secrets.add(secret)
+    global _secrets
+    secret = secret.strip()
+    if len(secret) >= _SHORTEST_SECRET and secret not in _secrets:
+        escaped = json.dumps(secret)[1:-1]
+        raw = secret.encode(errors="replace")
+        spellings = {secret, escaped, escaped.replace("/", r"\/"), quote(raw), quote_plus(raw)}
+        # Longest first, so that a secret that holds another goes whole.
+        _secrets = sorted({*_secrets, *spellings}, key=len, reverse=True)
 
 
 def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, REDACTED)
     return text
+
+
+def references(text: str) -> list[str]:
+    """The variables that `expand` would read."""
+    return _REFERENCE.findall(text)
+
+
+def expand(text: str) -> str:
+    """Replace each ${VARIABLE} by its value, which is a secret from then on."""
+    if REDACTED in text:
+        raise InputError(
+            "the run's settings held a secret, which was not stored. Pass the config again with "
+            "--config, and write secrets there as ${VARIABLE}."
+        )
+    return _REFERENCE.sub(lambda found: _read(found[1]), text)
+
+
+def _read(variable: str) -> str:
+    value = os.environ.get(variable, "").strip()
+    if not value:
+        raise InputError(f"the config needs the environment variable {variable}, which is not set.")
+    register(value)
+    return value
+
+
+def register_config(config: "Config") -> None:
+    """Register the secrets that the config holds, and those that it names."""
+    for variable in references(json.dumps(storable_settings(config))):
+        with suppress(InputError):
+            _read(variable)
+    for name in (config.webhook_env, *(entry.api_key_env for entry in config.models.values())):
+        register(os.environ.get(name or "", ""))
+
+
+def storable_settings(config: "Config") -> dict[str, Any]:
+    """The config as JSON. References stay; secrets written out are registered and replaced."""
+    settings = config.model_dump(mode="json")
+    for section in (*settings["models"].values(), settings["brain"] or {}):
+        section.update({key: _storable(key, value) for key, value in section.items()})
+    return settings
+
+
+def _storable(key: str, value: Any) -> Any:
+    match key, value:
+        case "headers", dict():
+            return {name: _unless_plain(name, text) for name, text in value.items()}
+        case "env" | "parameters", dict():
+            return {
+                name: _by_name(name, item) if isinstance(item, str) else item
+                for name, item in value.items()
+            }
+        case "command", list():
+            return [_argument(*pair) for pair in zip(["", *value], value, strict=False)]
+        case "api_key_env", str() if not value.isidentifier():
+            return _hide(value)
+        case "url" | "base_url", str():
+            return _address(value)
+    return value
+
+
+def _hide(value: str) -> str:
+    if not value or references(value):
+        return value
+    register(_SCHEME.sub("", value, count=1))
+    register(unquote(value))
+    return REDACTED
+
+
+def _by_name(name: str, value: str) -> str:
+    return _hide(value) if _SECRET_NAME.search(name) else _address(value)
+
+
+def _unless_plain(name: str, value: str) -> str:
+    """Gateways name their headers and query keys as they like, so a long value is suspect too."""
+    suspect = _LONG_WORD.search(value) and not _PLAIN_NAME.search(name)
+    return _hide(value) if suspect or _SECRET_NAME.search(name) else value
+
+
+def _address(text: str) -> str:
+    text = _USERINFO.sub(lambda found: (found[1] or "") + _hide(found[2]), text)
+    return _QUERY.sub(lambda found: f"{found[1]}={_unless_plain(found[1], found[2])}", text)
+
+
+def _argument(before: str, argument: str) -> str:
+    """Covers `--token X`, `--token=X`, `TOKEN=X` and `Authorization: X`."""
+    if found := _ASSIGNMENT.fullmatch(argument):
+        argument = found[1] + found[2] + _by_name(found[1], found[3])
+    is_value = before.startswith("-") and not argument.startswith("-")
+    return _by_name(before if is_value else "", argument)

@@ -1,0 +1,71 @@
+"""What a provider gives the layer above it: one try at one call, with no retries or limits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from brainsweep.config.models import ModelConfig
+from brainsweep.records.chat import Finish, Message, Tool
+
+Fault = Literal[
+    "throttled",  # wait and try again
+    "broken",  # try again, a few times
+    "rejected",  # this request will never work
+    "overflow",
+    "filtered",  # a content filter refused the prompt
+    "fatal",  # no request will work
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    name: str  # as the user typed it
+    provider: str
+    model: str  # as the provider knows it
+    settings: ModelConfig
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    input: int  # cached tokens included
+    output: int  # reasoning tokens included
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0  # the part of cache_write that is kept for an hour
+    reasoning: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    message: Message
+    finish: Finish
+    tokens: Tokens | None
+    version: str | None = None
+
+
+class CallError(Exception):
+    def __init__(self, fault: Fault, cause: str, retry_after: float | None = None) -> None:
+        super().__init__(cause)
+        self.fault = fault
+        self.retry_after = retry_after
+
+
+class Backend(Protocol):
+    async def send(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
+        """Raises CallError."""
+
+    async def close(self) -> None: ...
+
+
+def count(data: Any, *path: str) -> int | None:
+    """The token count at a path in a usage object, if a plausible one is there."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return int(data) if type(data) in (int, float) and 0 <= data < 2**31 else None
+
+
+def text_of(value: Any) -> str:
+    """A reply's field that must be text or null."""
+    if isinstance(value, str | None):
+        return value or ""
+    raise TypeError(f"expected text, got {type(value).__name__}")

@@ -1,0 +1,129 @@
+"""The one layer that retries. It also decides when a model is beyond retrying."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from brainsweep.config.models import ModelConfig
+from brainsweep.errors import ContextOverflowError, ModelError
+from brainsweep.models.backend import Answer, Backend, CallError
+from brainsweep.models.gate import Gate
+from brainsweep.records.chat import Message, Tool
+
+FIRST_BACKOFF_S = 0.2
+_LONGEST_BACKOFF_S = 4.0
+_LONGEST_RETRY_AFTER_S = 600
+_MOST_THROTTLES = 40  # of one call
+_OUTAGE = 6  # faults in a row, over all calls
+
+
+def _backoff(tries: int) -> float:
+    longest = min(_LONGEST_BACKOFF_S, FIRST_BACKOFF_S * 2.0 ** min(tries, 20))
+    return random.uniform(longest / 2, longest)
+
+
+class Caller:
+    """All of one worker's calls to one model, in whatever role."""
+
+    def __init__(self, backend: Backend, gate: Gate, settings: ModelConfig) -> None:
+        self._backend = backend
+        self._gate = gate
+        self._settings = settings
+        self._streak = self._rests = self._answered_elsewhere = 0
+        self._failing_since = self._well_at = 0.0
+        # Errs high until replies have shown how many tokens a character costs.
+        self._characters, self._tokens = 1000, 500
+
+    async def call(self, messages: Sequence[Message], tools: Sequence[Tool], who: str) -> Answer:
+        """Raises ModelError, whose text starts with `who` or with whoever stopped the model."""
+        faults = throttles = 0
+        while True:
+            try:
+                return await self._try(messages, tools, who)
+            except CallError as error:
+                if error.fault == "filtered":
+                    return Answer(Message("assistant", ""), "refusal", None)
+                if error.fault == "overflow":
+                    raise ContextOverflowError(f"{who}: {error}") from None
+                if error.fault == "rejected":
+                    raise ModelError(f"{who}: {error}") from None
+                wait = (error.retry_after or 0) + _backoff(faults + throttles)
+                throttles += error.fault == "throttled"
+                faults += error.fault == "broken"
+                if self._gate.stopped:
+                    continue  # to the gate, which says why
+                if faults > self._settings.retries or throttles > _MOST_THROTTLES:
+                    tries = f"Tried {faults + throttles} times." if faults + throttles > 1 else ""
+                    raise ModelError(f"{who}: {error} {tries}".strip()) from None
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._gate.halted.wait(), wait)
+
+    async def _try(self, messages: Sequence[Message], tools: Sequence[Tool], who: str) -> Answer:
+        characters = sum(len(message.content) for message in messages) + 1
+        used = reserved = characters * self._tokens // self._characters + 1
+        await self._gate.enter(reserved)
+        started = time.monotonic()
+        try:
+            answer = await self._backend.send(messages, tools)
+        except CallError as error:
+            if error.fault != "broken":
+                used = 0
+            self._failed(error, started, who)
+            raise
+        else:
+            self._gate.answered()
+            self._recovered()
+            if answer.tokens:
+                used = answer.tokens.input + answer.tokens.output
+                self._characters = self._characters * 7 // 8 + characters
+                self._tokens = self._tokens * 7 // 8 + used
+            return answer
+        finally:
+            # Last, so that the next call is admitted in the light of this one.
+            self._gate.leave(used - reserved)
+
+    def _recovered(self) -> None:
+        self._streak = self._rests = 0
+        self._well_at = time.monotonic()
+
+    def _failed(self, error: CallError, started: float, who: str) -> None:
+        gate = self._gate
+        if error.fault == "fatal":
+            gate.stop(f"{who}: {error}")
+            return
+        if error.fault not in ("throttled", "broken"):
+            self._recovered()  # it is there, and has read the request
+            return
+        if error.fault == "throttled":
+            gate.throttled()
+        if gate.lease.answered > self._answered_elsewhere:
+            self._answered_elsewhere = gate.lease.answered
+            self._recovered()
+        if not self._streak:
+            self._failing_since = max(started, self._well_at)
+        self._streak += 1
+        outage = self._streak >= _OUTAGE
+
+        wait = error.retry_after or 0
+        if wait > _LONGEST_RETRY_AFTER_S:
+            gate.stop(f"{who}: {error} The server asks for a wait of {wait:.0f} s: resume then.")
+        elif wait and (outage or not gate.lease.scattered):
+            gate.pause(wait)
+
+        silence = time.monotonic() - self._failing_since
+        # Two timeouts are an outage too: six in a row could take half an hour.
+        if outage or (self._streak > 1 and silence > 1.5 * self._settings.timeout_s):
+            if silence >= self._patience(error):
+                gate.stop(f"{who}: no reply for {silence:.0f} s. Last: {error}")
+            elif not gate.resting:
+                gate.rest(_backoff(self._rests))
+                self._rests += 1
+
+    def _patience(self, error: CallError) -> float:
+        give_up_s = self._settings.give_up_s
+        if error.fault == "throttled":
+            return give_up_s * 2  # outlasts a per-minute limit
+        # A model that has never answered is more likely a wrong address than an outage.
+        return give_up_s if self._gate.proven else give_up_s / 6

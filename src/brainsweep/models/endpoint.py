@@ -1,0 +1,98 @@
+"""Where an HTTP model is, and which headers let us in."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from brainsweep.errors import InputError
+from brainsweep.models.backend import Spec
+from brainsweep.redaction import expand, register
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t -~]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """A provider's defaults."""
+
+    url: str
+    key_env: str
+    key_header: str = "authorization"
+    needs_key: bool = True  # at `url`; other hosts decide for themselves
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    base_url: str
+    headers: dict[str, str] = field(repr=False)
+
+    def url(self, path: str) -> str:
+        """The base may carry a query, or end in the path or its first part already."""
+        parts = urlsplit(self.base_url)
+        base = parts.path.rstrip("/").removesuffix(path)
+        if path.startswith("/v1/"):
+            base = base.removesuffix("/v1")
+        return parts._replace(path=base + path, fragment="").geturl()
+
+
+def locate(spec: Spec, service: Service, url_from_environment: str | None) -> Endpoint:
+    """Raises InputError."""
+    settings = spec.settings
+    url = expand(settings.base_url or "") or (url_from_environment or "").strip() or service.url
+    at_home = host_of(url) == host_of(service.url)
+    headers = {"content-type": "application/json", **service.headers}
+    extra = {name.lower(): expand(value).strip() for name, value in settings.headers.items()}
+
+    # The provider's own key must not travel to a third party that the config names.
+    variable = settings.api_key_env or (
+        service.key_env if at_home or not settings.base_url else None
+    )
+    if variable and not variable.isidentifier():
+        register(variable)
+        raise InputError("api_key_env is the name of an environment variable, not the key itself.")
+    key = os.environ.get(variable or "", "").strip()
+    register(key)
+    if key:
+        prefix = "Bearer " if service.key_header == "authorization" else ""
+        headers[service.key_header] = prefix + key
+    elif settings.api_key_env or (
+        at_home and service.needs_key and not extra.keys() & {service.key_header, "authorization"}
+    ):
+        raise InputError(f"no API key. Set the environment variable {variable}.")
+
+    headers |= extra
+    for name, value in headers.items():
+        if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
+            raise InputError(
+                f"the header {name!r} holds a line break or a character that HTTP does not "
+                "allow. Check the API key and `headers`."
+            )
+    if password := urlsplit(url).password:
+        register(password)
+        headers.pop("authorization", None)
+    return Endpoint(url, headers)
+
+
+def host_of(url: str) -> str:
+    """Host and port: the part of an address that is safe to show. Raises InputError."""
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and not re.search(r"\s", url):
+            return parts.hostname + (f":{parts.port}" if parts.port else "")
+    except ValueError:
+        pass
+    raise InputError("the base URL is not an address such as http://localhost:8000/v1.")
+
+
+def parameters(spec: Spec, reserved: set[str]) -> dict[str, Any]:
+    """What the user wants in each request. Raises InputError."""
+    given = spec.settings.parameters
+    if taken := sorted(reserved & given.keys()):
+        advice = "Put `stream: true` beside `parameters`." if "stream" in taken else "Remove it."
+        raise InputError(f"brainsweep sets the parameter {taken[0]!r} itself. {advice}")
+    return {key: expand(value) if isinstance(value, str) else value for key, value in given.items()}

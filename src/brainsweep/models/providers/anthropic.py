@@ -1,0 +1,102 @@
+"""Anthropic's Messages API."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from brainsweep.models import wire
+from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
+from brainsweep.models.endpoint import Service, locate, parameters
+from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
+from brainsweep.models.transport import HttpBackend
+from brainsweep.records.chat import Finish, Message, Tool, ToolCall
+
+VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")
+SETTINGS = {"base_url", "api_key_env", "headers"}
+_SERVICE = Service(
+    "https://api.anthropic.com",
+    "ANTHROPIC_API_KEY",
+    key_header="x-api-key",
+    headers={"anthropic-version": "2023-06-01"},
+)
+# The API has no default, and wants more than the thinking budget.
+_MAX_TOKENS = 8192
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+}
+
+
+def connect(spec: Spec) -> Backend:
+    endpoint = locate(spec, _SERVICE, os.environ.get("ANTHROPIC_BASE_URL"))
+    given = parameters(spec, {"model", "messages", "system", "tools", "stream"})
+    max_tokens = _MAX_TOKENS + (count(given, "thinking", "budget_tokens") or 0)
+    fixed = {"model": spec.model, "max_tokens": max_tokens, **given}
+
+    def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
+        request = {**fixed, "messages": alternating(messages, _blocks)}
+        if system := system_text(messages):
+            request["system"] = system
+        if tools:
+            request["tools"] = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                }
+                for tool in tools
+            ]
+        else:
+            request.pop("tool_choice", None)
+        return request
+
+    return HttpBackend(endpoint, "/v1/messages", spec.settings.timeout_s, write, _read)
+
+
+def _blocks(message: Message) -> Blocks:
+    if message.role == "tool":
+        result = {"tool_use_id": message.tool_call_id, "content": not_blank(message.content)}
+        return [{"type": "tool_result", **result, "is_error": message.is_error}]
+    calls = [
+        {
+            "type": "tool_use",
+            "id": call.id,
+            "name": call.name,
+            "input": wire.arguments_object(call.arguments),
+        }
+        for call in message.tool_calls
+    ]
+    if calls and not message.content.strip():
+        return calls
+    return [{"type": "text", "text": not_blank(message.content)}, *calls]
+
+
+def _read(data: Any) -> Answer:
+    if not isinstance(data["content"], list):
+        raise TypeError("no blocks")
+    blocks = [block for block in data["content"] if block.get("text", "-").strip()]
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    thinking = "\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
+    calls = tuple(
+        ToolCall(text_of(block["id"]), text_of(block["name"]), wire.arguments_text(block["input"]))
+        for block in blocks
+        if block["type"] == "tool_use"
+    )
+    return Answer(
+        # Thinking goes back unchanged, signature and all, but a turn may not end in it.
+        Message("assistant", text, thinking, calls, native=blocks if text or calls else None),
+        _FINISHES.get(data.get("stop_reason")) or ("tool_calls" if calls else "stop"),
+        _tokens(data.get("usage")),
+        text_of(data.get("model")) or None,
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    fresh, output = count(usage, "input_tokens"), count(usage, "output_tokens")
+    read = count(usage, "cache_read_input_tokens") or 0
+    written = count(usage, "cache_creation_input_tokens") or 0
+    if fresh is None or output is None or not fresh + read + written:
+        return None
+    for_an_hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens") or 0
+    return Tokens(fresh + read + written, output, read, written, for_an_hour)

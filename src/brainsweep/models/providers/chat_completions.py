@@ -1,0 +1,124 @@
+"""OpenAI's Chat Completions API."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from brainsweep.models import faults, wire
+from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
+from brainsweep.models.endpoint import Endpoint, parameters
+from brainsweep.models.providers.chat_stream import join_stream
+from brainsweep.models.transport import HttpBackend
+from brainsweep.records.chat import Finish, Message, Tool, ToolCall
+
+# DeepSeek and llama.cpp, vLLM and Ollama, and OpenRouter each want their own field back.
+_REASONING = ("reasoning_content", "reasoning", "reasoning_details")
+_ONLY_WITH_TOOLS = ("tool_choice", "parallel_tool_calls")
+_FINISHES: dict[str, Finish] = {
+    "length": "length",
+    "model_length": "length",
+    "content_filter": "refusal",
+}
+
+
+def connect(spec: Spec, endpoint: Endpoint, path: str = "/chat/completions") -> Backend:
+    settings = spec.settings
+    fixed = {"model": spec.model, **parameters(spec, {"model", "messages", "tools", "stream"})}
+    if settings.stream:
+        fixed = {"stream": True, "stream_options": {"include_usage": True}, **fixed}
+    without_tools = {key: value for key, value in fixed.items() if key not in _ONLY_WITH_TOOLS}
+    # Many servers answer a request that has both by skipping the tools.
+    with_tools = {key: value for key, value in fixed.items() if key != "response_format"}
+
+    def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
+        turns = [write_message(message) for message in messages]
+        if not tools:
+            return {**without_tools, "messages": turns}
+        return {**with_tools, "messages": turns, "tools": [write_tool(tool) for tool in tools]}
+
+    joiner = join_stream if settings.stream else None
+    return HttpBackend(endpoint, path, settings.timeout_s, write, _read, joiner)
+
+
+def write_tool(tool: Tool) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
+
+
+def write_message(message: Message) -> dict[str, Any]:
+    turn: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.role == "tool":
+        turn["tool_call_id"] = message.tool_call_id
+    if message.tool_calls:
+        turn["tool_calls"] = [_write_call(call) for call in message.tool_calls]
+    return turn | message.native if message.native else turn
+
+
+def _write_call(call: ToolCall) -> dict[str, Any]:
+    arguments = wire.dumps(wire.arguments_object(call.arguments)).decode()
+    function = {"name": call.name, "arguments": arguments}
+    return {"id": call.id, "type": "function", "function": function}
+
+
+def _read(data: Any) -> Answer:
+    choice = data["choices"][0]
+    reason = text_of(choice.get("finish_reason"))
+    if choice.get("error") or reason in ("error", "abort", "insufficient_system_resource"):
+        raise faults.from_payload(choice.get("error") or f"the reply ended in {reason}")
+    finish = _FINISHES.get(reason.partition(":")[0])
+    said = choice.get("message") or ({} if finish else None)
+    if said is None:
+        raise ValueError("no message")
+
+    content, thinking = _texts(said.get("content"))
+    native = {key: said[key] for key in _REASONING if said.get(key)}
+    raw_calls = said.get("tool_calls") or ()
+    calls = tuple(_read_call(call) for call in raw_calls)
+    if any("extra_content" in call for call in raw_calls):  # Gemini's thought signatures
+        native["tool_calls"] = [
+            _write_call(call) | {key: raw[key] for key in ("extra_content",) if key in raw}
+            for call, raw in zip(calls, raw_calls, strict=True)
+        ]
+    if refusal := text_of(said.get("refusal")):
+        content, finish = content or refusal, "refusal"
+    thinking = thinking or text_of(said.get("reasoning_content") or said.get("reasoning"))
+    return Answer(
+        Message("assistant", content, thinking, calls, native=native or None),
+        finish or ("tool_calls" if calls else "stop"),
+        _tokens(data.get("usage")),
+        text_of(data.get("model")) or None,
+    )
+
+
+def _texts(content: Any) -> tuple[str, str]:
+    """The visible text and the thinking. Mistral sends both as a list of parts."""
+    if not isinstance(content, list):
+        return text_of(content), ""
+    visible = "".join(text_of(part.get("text")) for part in content)
+    return visible, "".join(inner["text"] for part in content for inner in part.get("thinking", ()))
+
+
+def _read_call(call: Any) -> ToolCall:
+    function = call["function"]
+    return ToolCall(
+        str(call.get("id") or f"call_{uuid4().hex[:24]}"),
+        text_of(function["name"]),
+        wire.arguments_text(function.get("arguments") or "{}"),
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    prompt, completion = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
+    # No prompt is empty: zeros are how some servers say that they do not count.
+    if not prompt or completion is None:
+        return None
+    return Tokens(
+        input=prompt,
+        # Gemini and xAI bill reasoning as output, but count it only in the total.
+        output=max(completion, (count(usage, "total_tokens") or 0) - prompt),
+        cache_read=count(usage, "prompt_tokens_details", "cached_tokens")
+        or count(usage, "prompt_cache_hit_tokens")
+        or 0,
+        cache_write=count(usage, "prompt_tokens_details", "cache_write_tokens") or 0,
+        reasoning=count(usage, "completion_tokens_details", "reasoning_tokens") or 0,
+    )

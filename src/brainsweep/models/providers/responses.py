@@ -1,0 +1,99 @@
+"""OpenAI's Responses API, without state on the server: each request holds the whole history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from brainsweep.errors import InputError
+from brainsweep.models import wire
+from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
+from brainsweep.models.endpoint import Endpoint, parameters
+from brainsweep.models.transport import HttpBackend
+from brainsweep.records.chat import Finish, Message, Tool, ToolCall
+
+
+def connect(spec: Spec, endpoint: Endpoint) -> Backend:
+    if spec.settings.stream:
+        raise InputError("`stream: true` works with Chat Completions only. Remove it or `api`.")
+    fixed = {"model": spec.model, **parameters(spec, {"model", "input", "tools", "stream"})}
+
+    def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
+        request = {**fixed, "input": [item for message in messages for item in _items(message)]}
+        if tools:
+            request["tools"] = [_write_tool(tool) for tool in tools]
+        return request
+
+    return HttpBackend(endpoint, "/responses", spec.settings.timeout_s, write, _read)
+
+
+def _write_tool(tool: Tool) -> dict[str, Any]:
+    return {
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+        "strict": False,  # the default would make every optional argument required
+    }
+
+
+def _items(message: Message) -> Sequence[dict[str, Any]]:
+    if message.native:
+        return list(message.native)
+    if message.role == "tool":
+        call_id = message.tool_call_id
+        return [{"type": "function_call_output", "call_id": call_id, "output": message.content}]
+    said = {"type": "message", "role": message.role, "content": message.content}
+    calls = [
+        {
+            "type": "function_call",
+            "call_id": call.id,
+            "name": call.name,
+            "arguments": call.arguments,
+        }
+        for call in message.tool_calls
+    ]
+    return [said, *calls] if message.content or not calls else calls
+
+
+def _read(data: Any) -> Answer:
+    if data.get("status") not in ("completed", "incomplete", None):
+        raise ValueError("not finished")
+    texts, thoughts, calls, native = [], [], [], []
+    finish: Finish | None = None
+    for item in data["output"]:
+        if item["type"] == "message":
+            for part in item["content"]:
+                texts.append(text_of(part.get("text") or part.get("refusal")))
+                if part["type"] == "refusal":
+                    finish = "refusal"
+        elif item["type"] == "reasoning":
+            thoughts += [part["text"] for part in item.get("content") or item.get("summary") or ()]
+        elif item["type"] == "function_call":
+            arguments = wire.arguments_text(item["arguments"] or "{}")
+            calls.append(ToolCall(text_of(item["call_id"]), text_of(item["name"]), arguments))
+            item = item | {"arguments": wire.dumps(wire.arguments_object(arguments)).decode()}
+        native.append(item)
+    # The API rejects reasoning that is handed back without the item that followed it.
+    while native and native[-1]["type"] == "reasoning":
+        native.pop()
+    if data.get("status") == "incomplete":
+        reason = (data.get("incomplete_details") or {}).get("reason")
+        finish = "refusal" if reason == "content_filter" else "length"
+    return Answer(
+        Message("assistant", "\n".join(texts), "\n".join(thoughts), tuple(calls), native=native),
+        finish or ("tool_calls" if calls else "stop"),
+        _tokens(data.get("usage")),
+        text_of(data.get("model")) or None,
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    read, written = count(usage, "input_tokens"), count(usage, "output_tokens")
+    if not read or written is None:
+        return None
+    return Tokens(
+        input=read,
+        output=written,
+        cache_read=count(usage, "input_tokens_details", "cached_tokens") or 0,
+        cache_write=count(usage, "input_tokens_details", "cache_write_tokens") or 0,
+        reasoning=count(usage, "output_tokens_details", "reasoning_tokens") or 0,
+    )

@@ -1,0 +1,40 @@
+"""JSON as models really write it. A lone surrogate becomes U+FFFD, in either direction."""
+
+import json
+from typing import Any
+
+import orjson
+
+
+def loads(data: bytes | str) -> Any:
+    """Raises ValueError."""
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        text = data if isinstance(data, str) else data.decode("utf-8-sig", "replace")
+    try:
+        return json.loads(dumps(json.loads(text)))
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def dumps(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value, default=dict)
+    except orjson.JSONEncodeError:
+        # Escaping would be valid JSON too, but the big providers answer that with a 400.
+        text = json.dumps(value, ensure_ascii=False, default=dict)
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
+def arguments_text(arguments: Any) -> str:
+    return arguments if isinstance(arguments, str) else dumps(arguments or {}).decode()
+
+
+def arguments_object(text: str) -> dict[str, Any]:
+    """A call's arguments, for the history. Servers reject a history that holds broken ones."""
+    try:
+        value = loads(text)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
