@@ -12,9 +12,18 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from brainsweep.errors import StoreError
 from brainsweep.storage import parquet, scan
-from brainsweep.storage.layout import File, by_run, is_compact, list_files, new_key
-from brainsweep.storage.objects import Objects, relisting
+from brainsweep.storage.layout import (
+    File,
+    by_run,
+    damaged,
+    intact_paths,
+    is_compact,
+    list_files,
+    new_stem,
+)
+from brainsweep.storage.objects import Objects, VanishedError, relisting
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import SESSIONS, TABLES, Table
 
@@ -35,7 +44,7 @@ def compact(store: Store, run_id: str | None = None) -> Compaction:
         for run, listed in by_run(files).items():
             if not is_compact(listed):
                 counts.append(relisting(partial(_merge, objects, table, run)))
-    objects.tidy()
+    objects.local.tidy()
     return Compaction(sum(counts), sum(map(bool, counts)))
 
 
@@ -45,19 +54,31 @@ def _merge(objects: Objects, table: Table, run_id: str) -> int:
         return 0
     # In order of slot, like prompts lie together, and a shard's rows are in few row groups.
     files.sort(key=lambda file: file.slots.start)
-    keys = [file.key for file in files]
-    paths = objects.fetch(keys)
-    # Columns that a later release added are kept.
-    schema = pa.unify_schemas([pq.read_schema(path) for path in paths])
-    with objects.creating(_merged_key(table, files)) as target:
-        parquet.write(target, schema, _standing(table, paths, schema))
-    objects.delete(keys)
-    return len(keys)
+    paths = intact_paths(objects, files)
+    try:
+        # Columns that a later release added are kept.
+        schema = pa.unify_schemas([pq.read_schema(path) for path in paths])
+        parquet.write(objects, _merged_stem(table, files), schema, _standing(table, paths, schema))
+    except (OSError, StoreError, pa.ArrowException, duckdb.Error) as error:
+        raise _explain(objects, dict(zip(paths, files, strict=True)), error) from error
+    objects.delete([file.key for file in files])
+    return len(files)
 
 
-def _merged_key(table: Table, files: Sequence[File]) -> str:
+def _explain(objects: Objects, files: dict[str, File], error: Exception) -> StoreError:
+    for path, file in files.items():
+        try:
+            pq.read_schema(path)
+        except FileNotFoundError:
+            return VanishedError(f"{objects.location}/{file.key} was listed, but is gone")
+        except (OSError, pa.ArrowException):
+            return damaged(objects, file)
+    return StoreError(f"compaction stopped, with nothing lost: {error}")
+
+
+def _merged_stem(table: Table, files: Sequence[File]) -> str:
     slots = range(min(file.slots.start for file in files), max(file.slots.stop for file in files))
-    return new_key(table, files[0].run_id, max(file.level for file in files) + 1, slots)
+    return new_stem(table, files[0].run_id, max(file.level for file in files) + 1, slots)
 
 
 def _standing(table: Table, paths: Sequence[str], schema: pa.Schema) -> Iterator[pa.Table]:
@@ -73,7 +94,7 @@ def _standing(table: Table, paths: Sequence[str], schema: pa.Schema) -> Iterator
         )
         drop = beaten.fetchone()
         for index, path in enumerate(paths):
-            with pq.ParquetFile(path, page_checksum_verification=True) as source:
+            with pq.ParquetFile(path) as source:
                 start = 0
                 for group in range(source.num_row_groups):
                     part = source.read_row_group(group, use_threads=False)

@@ -1,17 +1,21 @@
 """DuckDB over a store. A table is listed, fetched and bound when a query first needs it."""
 
 import re
-from collections.abc import Callable, Sequence
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import duckdb
 
-from brainsweep.errors import InputError
-from brainsweep.storage import scan
-from brainsweep.storage.layout import ALL_SLOTS, list_files
-from brainsweep.storage.objects import Objects, relisting
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.storage import queries, scan
+from brainsweep.storage.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
+from brainsweep.storage.objects import Objects, VanishedError, relisting
 from brainsweep.storage.session import is_alive, this_machine
 from brainsweep.storage.tables import TABLES, Table
 
@@ -22,20 +26,38 @@ T = TypeVar("T")
 _SQL = Path(__file__).parent / "sql"
 
 
+@dataclass(frozen=True)
+class Result:
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+    truncated: bool  # there were more rows
+
+
 @cache
 def views() -> dict[str, str]:
     """The query of each view. Those named internal.* are steps that several others share."""
-    return {path.stem: path.read_text() for path in _SQL.glob("*.sql") if path.stem != "macros"}
+    paths = sorted(_SQL.glob("*.sql"))
+    return {path.stem: path.read_text("utf-8") for path in paths if path.stem != "macros"}
 
 
-def _named(sql: str) -> list[str]:
-    """The views and tables that the text may refer to."""
-    words = set(re.findall(r"(?:stored\.|internal\.)?\w+", sql.lower().replace('"', "")))
-    return [name for name in (*views(), *(f"stored.{name}" for name in TABLES)) if name in words]
+def _all_names() -> set[str]:
+    return {*views(), *(f"stored.{name}" for name in TABLES)}
+
+
+def runs_needed(sql: str) -> list[str] | None:
+    """The runs that a query confines itself to, or None if it may read any."""
+    with scan.connect() as connection:
+        tree = queries.parse(connection, _encodable(sql))
+    run_ids = queries.runs_needed(tree, _all_names()) if tree else None
+    return None if run_ids is None else sorted(run_ids)
 
 
 class Database:
-    """A context manager, for one thread. It sees each table as it was when first used."""
+    """A context manager, for one thread.
+
+    It sees each table as it was when first used, unless compaction then removes a file: the query
+    is then run again, on all that the store holds by that time.
+    """
 
     def __init__(
         self, objects: Objects, run_ids: Sequence[str] | None = None, slots: range = ALL_SLOTS
@@ -44,11 +66,13 @@ class Database:
         self._run_ids = run_ids
         self._slots = slots
         self._bound: set[str] = set()
-        self._files: dict[str, tuple[Table, str]] = {}  # by local path
-        self._connection = scan.connect(temp_directory="")
+        self._files: dict[str, File] = {}  # by their path on this machine
+        spill = Path(tempfile.gettempdir(), f"brainsweep-{uuid.uuid4().hex}")
+        self._connection = scan.connect(temp_directory=str(spill))
         self._connection.execute(
             "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
-            "CREATE SCHEMA stored; CREATE SCHEMA internal;" + (_SQL / "macros.sql").read_text()
+            "CREATE SCHEMA stored; CREATE SCHEMA internal;"
+            + (_SQL / "macros.sql").read_text("utf-8")
         )
 
     def __enter__(self) -> Self:
@@ -58,27 +82,59 @@ class Database:
         self._connection.close()
 
     def rows(self, sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
-        def fetch(result: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
-            names = [column[0] for column in result.description]
-            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
-
-        return self._run(sql, params, fetch)
+        return self.consume(
+            sql, lambda names, rows: [dict(zip(names, row, strict=True)) for row in rows], params
+        )
 
     def arrow(self, sql: str, params: Sequence[Any] = ()) -> "pa.Table":
         return self._run(sql, params, lambda result: result.to_arrow_table())
 
+    def head(self, sql: str, max_rows: int) -> Result:
+        """The first rows, without fetching the rest."""
+
+        def take(names: tuple[str, ...], rows: Iterator[tuple[Any, ...]]) -> Result:
+            return Result(names, list(islice(rows, max_rows)), next(rows, None) is not None)
+
+        return self.consume(sql, take)
+
+    def consume(
+        self,
+        sql: str,
+        consumer: Callable[[tuple[str, ...], Iterator[tuple[Any, ...]]], T],
+        params: Sequence[Any] = (),
+    ) -> T:
+        """Stream the column names and the rows to a function, which may be called afresh."""
+
+        def stream(result: duckdb.DuckDBPyConnection) -> T:
+            names = _distinct(column[0] for column in result.description or ())
+            batches = iter(lambda: result.fetchmany(256), []) if names else ()
+            return consumer(names, chain.from_iterable(batches))
+
+        return self._run(sql, params, stream)
+
     def _run(
         self, sql: str, params: Sequence[Any], fetch: Callable[[duckdb.DuckDBPyConnection], T]
     ) -> T:
+        sql = _encodable(sql)
+
         def attempt() -> T:
             try:
-                for name in _named(sql):
+                if not self._connection.extract_statements(sql):
+                    raise InputError("the query is empty")
+                for name in sorted(self._needed(sql)):
                     self._bind(name)
                 return fetch(self._connection.execute(sql, params))
             except duckdb.Error as error:
-                raise InputError(str(error)) from error
+                raise self._explain(error, sql) from error
 
         return relisting(attempt)
+
+    def _needed(self, sql: str) -> set[str]:
+        tree = queries.parse(self._connection, sql)
+        if tree is None:
+            words = re.findall(r"(?:stored\.|internal\.)?\w+", sql.lower().replace('"', ""))
+            return _all_names().intersection(words)
+        return _all_names() if queries.reads_catalog(tree) else _all_names() & queries.tables(tree)
 
     def _bind(self, name: str) -> None:
         if name in self._bound:
@@ -86,19 +142,23 @@ class Database:
         if name in views():
             query = views()[name]
             for source in re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", query):
-                if source in views() or source.startswith("stored."):
+                if source in _all_names():
                     self._bind(source)
         else:
+            if name in ("stored.fixtures", "stored.transcripts"):
+                # A trial's row is written after these, and so must be listed before them.
+                self._bind("stored.trials")
             query = self._scan(TABLES[name.removeprefix("stored.")])
         self._connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
-        self._bound.add(name)
         if name == "stored.sessions":
             self._find_dead_drivers()
+        self._bound.add(name)
 
     def _scan(self, table: Table) -> str:
         files = list_files(self._objects, table, self._run_ids)
         files = [file for file in files if file.overlaps(self._slots)]
-        paths = self._objects.fetch([file.key for file in files])
+        paths = intact_paths(self._objects, files)
+        self._files.update(zip(paths, files, strict=True))
         return scan.standing_rows(table, dict(zip(files, paths, strict=True)))
 
     def _find_dead_drivers(self) -> None:
@@ -108,3 +168,35 @@ class Database:
         ).fetchall()
         dead = [session_id for session_id, pid in running if not is_alive(pid)]
         self._connection.execute("SET VARIABLE dead_sessions = ?::VARCHAR[]", [dead])
+
+    def _explain(self, error: duckdb.Error, sql: str) -> BrainsweepError:
+        cause, marker, excerpt = str(error).partition("\n\nLINE ")
+        if not all(Path(path).exists() for path in self._files):
+            self._bound.clear()
+            self._files.clear()
+            return VanishedError(f"{self._objects.location}: files keep vanishing: {cause}")
+        for path, file in self._files.items():
+            if path in cause:
+                return damaged(self._objects, file)
+        if "Table with name" in cause:
+            public = ", ".join(name for name in views() if "." not in name)
+            cause = f"{cause.splitlines()[0]} The views are {public}."
+        found = re.match(r"\d+", excerpt)
+        line = int(found[0]) if found else None if "\n" in sql.strip() else 1
+        return InputError(cause + marker + excerpt, "query", line)
+
+
+def _encodable(sql: str) -> str:
+    return sql.encode(errors="backslashreplace").decode()
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    """Two columns of one name would become one key of a dictionary."""
+    seen: dict[str, None] = {}
+    for name in names:
+        free, number = name, 0
+        while free in seen:
+            number += 1
+            free = f"{name}_{number}"
+        seen[free] = None
+    return tuple(seen)

@@ -1,23 +1,27 @@
-"""The names of a store's files: TABLE/run_id=RUN/LEVEL-SLOTS-RANDOM.parquet, and format.json.
+"""The names of a store's files: TABLE/run_id=RUN/LEVEL-SLOTS-RANDOM-CRC.parquet, and format.json.
 
 A worker writes level 0. A file of a higher level holds each key once, and sorts after the files
-that it replaces, so that a listing which misses them finds it.
+that it replaces, so that a listing which misses them finds it. The checksum is there because
+DuckDB verifies none, and reads most damaged bytes as other values.
 """
 
 import json
 import re
 import uuid
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from brainsweep.errors import InputError, StoreError
-from brainsweep.storage.objects import Objects
+from brainsweep.storage.objects import Objects, VanishedError
 from brainsweep.storage.tables import Table
 
 FORMAT = 1
 _MARKER = "format.json"
 _RUN_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
-_NAME = re.compile(r"(\d+)-(?:(\d+)to(\d+)|all)-\w+\.parquet")
+_NAME = re.compile(r"(\d+)-(?:(\d+)to(\d+)|all)-\w+-([0-9a-f]{8})\.parquet")
 ALL_SLOTS = range(2**62)
 
 
@@ -26,16 +30,67 @@ class File(NamedTuple):
     run_id: str
     level: int
     slots: range  # every row's slot is in it
+    checksum: str | None
 
     def overlaps(self, slots: range) -> bool:
         return self.slots.start < slots.stop and slots.start < self.slots.stop
 
 
-def new_key(table: Table, run_id: str, level: int, slots: range = ALL_SLOTS) -> str:
+def new_stem(table: Table, run_id: str, level: int, slots: range = ALL_SLOTS) -> str:
+    """A new file's key, up to the checksum."""
     if not _RUN_ID.fullmatch(run_id):
         raise InputError(f"a run's id is made of letters, digits, - and _, unlike {run_id!r}")
     span = "all" if slots == ALL_SLOTS else f"{slots[0]}to{slots[-1]}"
-    return f"{table.name}/run_id={run_id}/{level:08}-{span}-{uuid.uuid4().hex[:16]}.parquet"
+    return f"{table.name}/run_id={run_id}/{level:08}-{span}-{uuid.uuid4().hex[:12]}"
+
+
+def create(objects: Objects, stem: str, write: Callable[[Path], None]) -> str:
+    """Publish what the function writes to a path, and return its key."""
+    with objects.scratch() as path:
+        write(path)
+        key = f"{stem}-{_checksum(path)}.parquet"
+        objects.publish(path, key)
+    return key
+
+
+def intact_paths(objects: Objects, files: Sequence[File]) -> list[str]:
+    """Paths on this machine that hold the very bytes which were written."""
+    paths = objects.fetch([file.key for file in files])
+    for file, path in zip(files, paths, strict=True):
+        if not _is_intact(objects, file, path):
+            objects.fetch([file.key], again=True)
+            if not _is_intact(objects, file, path):
+                raise damaged(objects, file)
+    return paths
+
+
+def damaged(objects: Objects, file: File) -> StoreError:
+    return StoreError(
+        f"{objects.location}/{file.key} is damaged: restore it, or remove it and lose its rows"
+    )
+
+
+def _is_intact(objects: Objects, file: File, path: str) -> bool:
+    with objects.local.reporting():
+        try:
+            status = Path(path).stat()
+            version = (status.st_ino, status.st_size, status.st_ctime_ns)
+            return file.checksum in (None, _known_checksum(path, version))
+        except FileNotFoundError as error:
+            raise VanishedError(f"{objects.location}/{file.key} was listed, but is gone") from error
+
+
+@lru_cache(maxsize=16_384)
+def _known_checksum(path: str, version: object) -> str:
+    return _checksum(Path(path))
+
+
+def _checksum(path: Path) -> str:
+    value = 0
+    with path.open("rb", buffering=0) as file:
+        while block := file.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return f"{value:08x}"
 
 
 def list_files(objects: Objects, table: Table, run_ids: Sequence[str] | None = None) -> list[File]:
@@ -57,10 +112,13 @@ def _parse(key: str) -> File | None:
         return None
     if not name.endswith(".parquet") or name.startswith("."):
         return None
-    # A file under another name, such as a copy, is read too, with nothing assumed of it.
-    level, first, last = found.groups() if (found := _NAME.fullmatch(name)) else (0, None, None)
-    slots = range(int(first), int(last) + 1) if first and last else ALL_SLOTS
-    return File(key, folders[1].removeprefix("run_id="), int(level), slots)
+    run_id = folders[1].removeprefix("run_id=")
+    found = _NAME.fullmatch(name)
+    if not found:  # such as a copy: it is read too, with nothing assumed of it
+        return File(key, run_id, 0, ALL_SLOTS, None)
+    level, first, last, checksum = found.groups()
+    slots = range(int(first), int(last) + 1) if first else ALL_SLOTS
+    return File(key, run_id, int(level), slots, checksum)
 
 
 def by_run(files: Sequence[File]) -> dict[str, list[File]]:
@@ -95,5 +153,10 @@ def check_format(objects: Objects) -> bool:
 
 def state_format(objects: Objects) -> None:
     if not check_format(objects):
-        with objects.creating(_MARKER) as path:
-            path.write_text(json.dumps({"brainsweep_format": FORMAT}) + "\n")
+        put(objects, _MARKER, json.dumps({"brainsweep_format": FORMAT}) + "\n")
+
+
+def put(objects: Objects, key: str, text: str) -> None:
+    with objects.scratch() as path:
+        path.write_text(text)
+        objects.publish(path, key)

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from brainsweep.errors import StoreError
+from brainsweep.errors import InputError, StoreError
 
 T = TypeVar("T")
 
@@ -31,6 +31,10 @@ class Objects(Protocol):
 
     location: str
 
+    @property
+    def local(self) -> "Folder":
+        """Where on this machine the files are read."""
+
     def keys(self, folder: str) -> list[str]:
         """The files at any depth of a folder, sorted. Of a file that is replaced meanwhile by one
         whose name sorts later, one or both are listed."""
@@ -38,22 +42,26 @@ class Objects(Protocol):
     def read(self, key: str) -> bytes | None:
         """A small object's content as it is now, or None if there is none."""
 
-    def fetch(self, keys: Sequence[str]) -> list[str]:
-        """Paths on this machine from which the files can be read."""
+    def fetch(self, keys: Sequence[str], *, again: bool = False) -> list[str]:
+        """Paths in `local` from which the files can be read; `again` distrusts earlier copies."""
 
-    def creating(self, key: str) -> AbstractContextManager[Path]:
-        """A path to write, which is published under the key if the block succeeds."""
+    def scratch(self) -> AbstractContextManager[Path]:
+        """A path to write, which readers never list, and which is removed afterwards."""
+
+    def publish(self, path: Path, key: str) -> None:
+        """Make a scratch file an object."""
 
     def delete(self, keys: Sequence[str]) -> None: ...
-
-    def tidy(self) -> None:
-        """Remove what killed processes left half written."""
 
 
 class Folder:
     def __init__(self, root: Path) -> None:
         self.location = str(root)
         self._staging = root / ".staging"
+
+    @property
+    def local(self) -> "Folder":
+        return self
 
     def keys(self, folder: str) -> list[str]:
         # A directory is read in no order, so one pass can miss both a file and its replacement.
@@ -76,12 +84,11 @@ class Folder:
             return Path(self.location, key).read_bytes()
         return None
 
-    def fetch(self, keys: Sequence[str]) -> list[str]:
+    def fetch(self, keys: Sequence[str], *, again: bool = False) -> list[str]:
         return [f"{self.location}/{key}" for key in keys]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        """A path on the folder's own disk that readers never list."""
         path = self._staging / uuid.uuid4().hex
         with self.reporting():
             self._staging.mkdir(parents=True, exist_ok=True)
@@ -90,15 +97,15 @@ class Folder:
             finally:
                 path.unlink(missing_ok=True)
 
-    @contextmanager
-    def creating(self, key: str) -> Iterator[Path]:
+    def publish(self, path: Path, key: str, *, durable: bool = True) -> None:
         target = Path(self.location, key)
-        with self.scratch() as path:
-            yield path
-            _sync(path)
+        with self.reporting():
+            if durable:
+                _sync(path)
             target.parent.mkdir(parents=True, exist_ok=True)
             path.replace(target)
-            _sync(target.parent)
+            if durable:
+                _sync(target.parent)
 
     def delete(self, keys: Sequence[str]) -> None:
         with self.reporting():
@@ -106,6 +113,7 @@ class Folder:
                 Path(self.location, key).unlink(missing_ok=True)
 
     def tidy(self) -> None:
+        """Remove what killed processes left half written."""
         for path in self._staging.glob("*"):
             with suppress(OSError):
                 if path.stat().st_mtime < time.time() - _ABANDONED_S:
@@ -119,6 +127,8 @@ class Folder:
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise StoreError(f"{self.location}: the disk is full; free some space") from error
+            if error.errno in (errno.EACCES, errno.ENOTDIR, errno.EROFS):
+                raise InputError(f"{error.strerror}: {error.filename}", self.location) from error
             kind = OutageError if error.errno in (errno.EIO, errno.ESTALE) else StoreError
             raise kind(f"{self.location}: {error.strerror or error}") from error
 

@@ -1,6 +1,6 @@
 """Writes a table's rows as plain Parquet."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from brainsweep.storage.layout import FORMAT
+from brainsweep.storage.layout import FORMAT, create
 from brainsweep.storage.objects import Objects
 from brainsweep.storage.shapes import Row, Shape
 from brainsweep.storage.tables import Table
@@ -40,14 +40,17 @@ def schema_of(table: Table) -> pa.Schema:
     return pa.schema(_fields(table.columns))
 
 
-def write_rows(objects: Objects, key: str, table: Table, batches: Iterable[Sequence[Row]]) -> None:
+def write_rows(objects: Objects, stem: str, table: Table, batches: Iterable[list[Row]]) -> str:
     schema = schema_of(table)
-    with objects.creating(key) as path:
-        write(path, schema, (pa.Table.from_pylist(list(rows), schema) for rows in batches))
+    return write(objects, stem, schema, (pa.Table.from_pylist(rows, schema) for rows in batches))
 
 
-def write(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
-    """Write parts of any size as row groups of about GROUP_BYTES."""
+def write(objects: Objects, stem: str, schema: pa.Schema, parts: Iterable[pa.Table]) -> str:
+    """Store parts of any size as row groups of about GROUP_BYTES, and return the file's key."""
+    return create(objects, stem, lambda path: _write(path, schema, parts))
+
+
+def _write(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
     with pq.ParquetWriter(
         path,
         schema,
@@ -56,7 +59,6 @@ def write(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
         # zstd finds what prompts have in common only within a page.
         data_page_size=GROUP_BYTES // 2,
         write_statistics=["slot"] if "slot" in schema.names else False,
-        write_page_checksum=True,
         store_schema=False,
     ) as writer:
         held: list[pa.Table] = []

@@ -8,7 +8,7 @@ from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 from brainsweep.records.plan import Plan, PlannedCase
 from brainsweep.storage.database import Database
-from brainsweep.storage.layout import new_key
+from brainsweep.storage.layout import new_stem
 from brainsweep.storage.objects import Objects
 from brainsweep.storage.shapes import INT64, Row, storable_json
 from brainsweep.storage.tables import (
@@ -27,7 +27,7 @@ def write_plan(objects: Objects, plan: Plan) -> None:
     from brainsweep.storage.parquet import write_rows
 
     def write(table: Table, rows: Iterable[Row]) -> None:
-        write_rows(objects, new_key(table, plan.run_id, 1), table, _batches(iter(rows)))
+        write_rows(objects, new_stem(table, plan.run_id, 1), table, _batches(iter(rows)))
 
     if plan.seed not in INT64:
         raise InputError(f"the seed {plan.seed} does not fit in 64 bits: choose a smaller one")

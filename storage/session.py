@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from brainsweep.errors import BrainsweepError
-from brainsweep.storage.layout import new_key
+from brainsweep.storage.layout import new_stem
 from brainsweep.storage.objects import Objects
 from brainsweep.storage.tables import SESSIONS, SessionEnd, SessionRow
 
@@ -27,7 +27,7 @@ class Session:
         self._run_id = run_id
         self._id = uuid.uuid4().hex[:16]
         self._beats = 0
-        self._keys: list[str] = []
+        self._key: str | None = None
         self._ended = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
 
@@ -56,12 +56,13 @@ class Session:
         from brainsweep.storage.parquet import write_rows
 
         self._beats += 1
-        key = new_key(SESSIONS, self._run_id, self._beats)
+        stem = new_stem(SESSIONS, self._run_id, self._beats)
         row = SessionRow(self._id, state, datetime.now(UTC), this_machine(), os.getpid())
-        write_rows(self._objects, key, SESSIONS, [[SESSIONS.shape.encode(row)]])
-        self._keys.append(key)
-        self._objects.delete(self._keys[:-1])
-        del self._keys[:-1]
+        # A beat that seemed to fail may have arrived: it stays, and the later ones outrank it.
+        key = write_rows(self._objects, stem, SESSIONS, [[SESSIONS.shape.encode(row)]])
+        earlier, self._key = self._key, key
+        if earlier:
+            self._objects.delete([earlier])
 
 
 def this_machine() -> str:

@@ -12,7 +12,14 @@ from brainsweep.records.plan import Plan, run_of
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
 from brainsweep.storage import plans, recall
 from brainsweep.storage.database import Database
-from brainsweep.storage.layout import ALL_SLOTS, check_format, list_files, new_key, state_format
+from brainsweep.storage.layout import (
+    ALL_SLOTS,
+    check_format,
+    list_files,
+    new_stem,
+    put,
+    state_format,
+)
 from brainsweep.storage.objects import Folder, Objects, patiently
 from brainsweep.storage.session import Session
 from brainsweep.storage.shapes import storable_json
@@ -55,9 +62,8 @@ class Store:
         probe = f".staging/{uuid.uuid4().hex}"
         try:
             state_format(self._objects)
-            self._objects.keys(".staging")
-            with self._objects.creating(probe) as path:
-                path.write_bytes(b"probe")
+            self._objects.keys("probe")
+            put(self._objects, probe, "Written to prove that it can be; safe to remove.")
             self._objects.delete([probe])
         except StoreError as error:
             raise InputError(f"the store cannot be used: {error}") from error
@@ -75,17 +81,23 @@ class Store:
     def has_run(self, run_id: str) -> bool:
         return bool(list_files(self.objects, RUNS, [run_id]))
 
+    def run_ids(self, *, confirmations: bool = True) -> list[str]:
+        """The latest first."""
+        with self.database() as database:
+            rows = database.rows(
+                "SELECT run_id FROM stored.runs WHERE ? OR kind != 'confirmation' "
+                "ORDER BY started_at DESC, run_id DESC",
+                [confirmations],
+            )
+        return [row["run_id"] for row in rows]
+
     def resolve_run(self, ref: str | None) -> str:
         """The run whose id is, or alone starts with, `ref`; or the latest but for confirmations."""
         if ref is None:
-            with self.database() as database:
-                latest = database.rows(
-                    "SELECT run_id FROM stored.runs WHERE kind != 'confirmation' "
-                    "ORDER BY started_at DESC, run_id DESC LIMIT 1"
-                )
+            latest = self.run_ids(confirmations=False)
             if not latest:
                 raise InputError("no runs yet: start one with `brainsweep run`", self.location)
-            return str(latest[0]["run_id"])
+            return latest[0]
         if self.has_run(ref):
             return ref
         run_ids = {file.run_id for file in list_files(self.objects, RUNS)}
@@ -118,7 +130,7 @@ class Store:
         from brainsweep.storage.parquet import write_rows
 
         row = GATES.shape.encode(event) | {"report": event.report}
-        write_rows(self.objects, new_key(GATES, run_id, 1), GATES, [[row]])
+        write_rows(self.objects, new_stem(GATES, run_id, 1), GATES, [[row]])
 
     def database(self, run_ids: Sequence[str] | None = None) -> Database:
         """The views, over all runs or only those given."""

@@ -14,7 +14,7 @@ from typing import Self
 from brainsweep.errors import BrainsweepError, StoreError
 from brainsweep.records.chat import Conversation
 from brainsweep.records.results import FixtureRecord, Spend, TrialRecord
-from brainsweep.storage.layout import ALL_SLOTS, new_key
+from brainsweep.storage.layout import ALL_SLOTS, new_stem
 from brainsweep.storage.objects import PATIENCE_S, RETRY_S, Objects, OutageError
 from brainsweep.storage.parquet import GROUP_BYTES, write_rows
 from brainsweep.storage.shapes import Row
@@ -124,7 +124,7 @@ class Writer:
     def _seal(self) -> None:
         """Name the buffered rows' files now, so that a write which is tried again is no copy."""
         files = deque(
-            (new_key(table, self._run_id, 0, _slots(rows)), table, rows)
+            (new_stem(table, self._run_id, 0, _slots(rows)), table, rows)
             for table, rows in self._rows.items()
             if rows
         )
@@ -138,8 +138,8 @@ class Writer:
             while self._backlog:
                 files = self._backlog[0].files
                 while files:
-                    key, table, rows = files[0]
-                    write_rows(self._objects, key, table, [rows])
+                    stem, table, rows = files[0]
+                    write_rows(self._objects, stem, table, [rows])
                     files.popleft()
                 self._backlog.popleft()
 

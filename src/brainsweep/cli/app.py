@@ -6,9 +6,12 @@ import typer
 
 from brainsweep.cli.brain import brain
 from brainsweep.cli.check import check
+from brainsweep.cli.history import compact, runs, sql
 from brainsweep.cli.init import init
+from brainsweep.cli.run import regrade, resume, run
 from brainsweep.cli.schema import schema
 from brainsweep.cli.show import show
+from brainsweep.cli.try_case import try_case
 from brainsweep.errors import BrainsweepError
 from brainsweep.redaction import redact
 from brainsweep.report import safe
@@ -19,7 +22,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
+app.command("try")(try_case)
+app.command()(resume)
+app.command()(regrade)
+app.command()(runs)
 app.command()(show)
+app.command()(sql)
+app.command()(compact)
 app.command()(check)
 app.command()(init)
 app.command()(schema)

@@ -1,0 +1,164 @@
+"""A store in an S3 bucket. Its files never change, so each is downloaded once, into a cache."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import boto3
+from boto3.s3.transfer import TransferConfig
+from botocore import exceptions
+from botocore.config import Config
+
+from brainsweep.errors import BrainsweepError, InputError, StoreError
+from brainsweep.storage.objects import Folder, OutageError, VanishedError
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_DOWNLOADS = 16
+_CLIENT = Config(
+    connect_timeout=5,
+    read_timeout=20,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=_DOWNLOADS,
+)
+_UPLOAD = TransferConfig(multipart_threshold=64 << 20, use_threads=False)
+_CREDENTIALS = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+_FULL = ("XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded")
+_PASSING = ("RequestTimeout", "SlowDown", "OperationAborted", "IncompleteBody")
+_UNREACHABLE = (
+    exceptions.ConnectionError,
+    exceptions.HTTPClientError,
+    exceptions.IncompleteReadError,
+    exceptions.FlexibleChecksumError,
+)
+
+
+class Bucket:
+    def __init__(self, location: str) -> None:
+        self._bucket, *folders = location[len("s3://") :].split("/")
+        folders = [folder for folder in folders if folder]
+        if not re.fullmatch(r"[\w.-]+", self._bucket, re.ASCII) or {".", ".."} & set(folders):
+            raise InputError(f"a store on S3 is written s3://bucket/prefix, unlike {location!r}")
+        self._prefix = "".join(f"{folder}/" for folder in folders)
+        self.location = f"s3://{self._bucket}/{self._prefix}".rstrip("/")
+
+    @cached_property
+    def _client(self) -> "S3Client":
+        try:
+            # A session of its own, as boto3's default one is not safe to share between threads.
+            return boto3.Session().client("s3", config=_CLIENT)
+        except (ValueError, exceptions.BotoCoreError) as error:
+            raise InputError(f"the AWS settings are wrong: {error}", self.location) from error
+
+    @cached_property
+    def local(self) -> Folder:
+        home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+        name = hashlib.sha256(f"{self._client.meta.endpoint_url} {self.location}".encode())
+        path = home.absolute() / "brainsweep" / "stores" / name.hexdigest()[:16]
+        cache = Folder(path)
+        with cache.reporting():
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return cache
+
+    def keys(self, folder: str) -> list[str]:
+        cached = self.local.keys(folder)
+        with self._reporting():
+            pages = self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"
+            )
+            found = [each["Key"] for page in pages for each in page.get("Contents", ())]
+        keys = [key.removeprefix(self._prefix) for key in found]
+        self.local.delete(list(set(cached) - set(keys)))
+        return keys
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            with self._reporting():
+                found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+                return found["Body"].read()
+        except VanishedError:
+            return None
+
+    def fetch(self, keys: Sequence[str], *, again: bool = False) -> list[str]:
+        paths = self.local.fetch(keys)
+        missing = [
+            k for k, path in zip(keys, paths, strict=True) if again or not Path(path).exists()
+        ]
+        with ThreadPoolExecutor(_DOWNLOADS) as threads:
+            list(threads.map(self._download, missing))
+        return paths
+
+    def _download(self, key: str) -> None:
+        with self.scratch() as path:
+            with self._reporting(), path.open("wb") as file:
+                found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + key)
+                shutil.copyfileobj(found["Body"], file, 1 << 20)
+            self.local.publish(path, key, durable=False)
+
+    def scratch(self) -> AbstractContextManager[Path]:
+        return self.local.scratch()
+
+    def publish(self, path: Path, key: str) -> None:
+        with self._reporting(), path.open("rb") as file:
+            self._client.upload_fileobj(file, self._bucket, self._prefix + key, Config=_UPLOAD)
+
+    def delete(self, keys: Sequence[str]) -> None:
+        for start in range(0, len(keys), 1000):
+            with self._reporting():
+                reply = self._client.delete_objects(
+                    Bucket=self._bucket,
+                    Delete={
+                        "Objects": [{"Key": self._prefix + key} for key in keys[start:][:1000]],
+                        "Quiet": True,
+                    },
+                )
+            if refused := reply.get("Errors"):
+                first = refused[0]
+                raise StoreError(f"{self.location}: cannot delete {first['Key']}: {first['Code']}")
+        self.local.delete(keys)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Turn boto3's errors into the store's."""
+        try:
+            yield
+        except exceptions.ClientError as error:
+            raise self._refusal(error) from error
+        except _UNREACHABLE as error:
+            raise OutageError(
+                f"{self.location}: cannot reach {self._endpoint} ({type(error).__name__}); "
+                "check that it is up, and AWS_ENDPOINT_URL"
+            ) from error
+        except exceptions.NoCredentialsError as error:
+            raise InputError(f"no credentials were found; {_CREDENTIALS}", self.location) from error
+        except exceptions.BotoCoreError as error:
+            raise InputError(str(error), self.location) from error
+
+    def _refusal(self, error: exceptions.ClientError) -> BrainsweepError:
+        code = error.response.get("Error", {}).get("Code", "")
+        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+        if code == "NoSuchKey":
+            return VanishedError(f"{self.location}: a file that was listed is not there")
+        if code == "NoSuchBucket":
+            cause = f"{self._endpoint} has no bucket {self._bucket!r}; create it first"
+            return InputError(cause, self.location)
+        if code in _FULL or status == 507:
+            return StoreError(f"{self.location}: the storage is full ({code}); free some space")
+        if status >= 500 or status == 429 or code in _PASSING:
+            return OutageError(f"{self.location}: {self._endpoint} answered {status} {code}")
+        if status in (401, 403):
+            cause = f"{self._endpoint} refused the credentials ({code}); {_CREDENTIALS}"
+            return InputError(cause, self.location)
+        return InputError(f"{self._endpoint} refused a request: {error}", self.location)
+
+    @property
+    def _endpoint(self) -> str:
+        return re.sub(r"//[^/]*@", "//", self._client.meta.endpoint_url)
