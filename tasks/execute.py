@@ -67,11 +67,11 @@ async def _converse(
     model: Model, scope: Scope, max_turns: int, messages: list[Message], replies: list[Reply]
 ) -> Ending:
     """Appends to `messages` and `replies` as it goes, so that an error loses neither."""
-    for turn in range(max_turns + 1):
+    for turn in range(1, max_turns + 1):
         try:
             reply = await model.complete(messages, scope.tools)
         except ContextOverflowError:
-            if turn == 0:  # The case's own prompt is too long, which the model cannot help.
+            if turn == 1:  # The case's own prompt is too long, which the model cannot help.
                 raise
             return "context_overflow"
         replies.append(reply)

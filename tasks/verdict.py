@@ -78,7 +78,7 @@ def decide(questions: Sequence[Graded]) -> Verdict:
 
 
 def _gravity(fault: Check) -> tuple[bool, ...]:
-    """A trial is named for a leak, then an invented source, a missing answer, any critical fault."""
+    """What names a failure: a leak, an invented source, no answer, a critical fault, the rest."""
     proven = (fault.failure_kind != kind for kind in PROVEN_KINDS)
     return (*proven, fault.name != "format", not fault.critical)
 

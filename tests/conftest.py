@@ -1,4 +1,4 @@
-"""Keeps every test, and every process that one starts, away from the network and the user's files."""
+"""Keeps every test, and each process that it starts, off the network and the user's files."""
 
 import os
 from pathlib import Path
@@ -32,3 +32,31 @@ def shared():
     if not folder.is_dir():
         pytest.skip("../shared is absent")
     return folder
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """Scripted models behind `openai/NAME`."""
+    from support.endpoint import Endpoint
+
+    with Endpoint() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def sweep(endpoint, tmp_path):
+    """Runs a case, the twin by default, against `openai/script` in this process."""
+    from support.sweeps import TWIN, planned
+
+    async def run(script=None, case=TWIN, **settings):
+        if script is not None:
+            endpoint.scripts["script"] = script
+        if isinstance(case, str):
+            (tmp_path / "case.yaml").write_text(case)
+            case = tmp_path / "case.yaml"
+        model = "openai/honest" if script is None else "openai/script"
+        return await planned(tmp_path / "store", case, **{"model": model} | settings).work()
+
+    return run

@@ -1,1 +1,10 @@
-"""Measures whether a language model answers from a knowledge base, and only from it."""
+"""Measures whether a language model answers from a knowledge base, and only from it.
+
+These names are the Python interface. Every module of the package is private.
+"""
+
+from brainsweep.api import query, run
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.outcome import Outcome
+
+__all__ = ["BrainsweepError", "InputError", "Outcome", "query", "run"]

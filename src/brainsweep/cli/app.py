@@ -5,10 +5,13 @@ import sys
 import typer
 
 from brainsweep.cli.brain import brain
+from brainsweep.cli.calibrate import calibrate
 from brainsweep.cli.check import check
+from brainsweep.cli.gate import compare, gate
 from brainsweep.cli.history import compact, runs, sql
 from brainsweep.cli.init import init
 from brainsweep.cli.run import regrade, resume, run
+from brainsweep.cli.schedule import schedule
 from brainsweep.cli.schema import schema
 from brainsweep.cli.show import show
 from brainsweep.cli.try_case import try_case
@@ -30,9 +33,13 @@ app.command()(runs)
 app.command()(show)
 app.command()(sql)
 app.command()(compact)
+app.command()(compare)
+app.command()(gate)
 app.command()(check)
+app.command()(calibrate)
 app.command()(init)
 app.command()(schema)
+app.add_typer(schedule, name="schedule")
 app.add_typer(brain)
 
 

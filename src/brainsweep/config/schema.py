@@ -34,7 +34,7 @@ class Config(BaseModel):
     concurrency: int = Field(8, ge=1, description="Calls in flight per model, over the cluster.")
     workers: int | None = Field(None, ge=1, description="Ray actors that run trials.")
     ray_address: str | None = Field(None, description="An existing Ray cluster, as HOST:PORT.")
-    max_turns: int = Field(8, ge=1, description="Model calls that one question may take.")
+    max_turns: int = Field(12, ge=1, description="Model calls that one question may take.")
     max_cost: float | None = Field(
         None, gt=0, allow_inf_nan=False, description="Stop once this many USD are spent."
     )

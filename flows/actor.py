@@ -1,0 +1,144 @@
+"""A Worker as a long-lived async Ray actor, and the messages that it trades with the driver."""
+
+import asyncio
+import gc
+import os
+import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import ray
+
+from brainsweep.config.schema import Config
+from brainsweep.errors import InputError, StoreError
+from brainsweep.flows.shards import Shard
+from brainsweep.models.limits import Leases, Report
+from brainsweep.records.chat import Model
+from brainsweep.records.plan import Plan
+from brainsweep.records.results import Status
+from brainsweep.redaction import register_config
+
+if TYPE_CHECKING:
+    from brainsweep.flows.worker import Worker
+    from brainsweep.storage.store import Store
+
+# With no word from the driver for this long, no new trial starts: it may be dead.
+_PERMIT_S = 5
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Sent as an argument, since Ray would write a runtime environment's keys to its logs."""
+
+    plan: Plan
+    config: Config
+    store: str
+    workers: int
+    environment: Mapping[str, str]
+    store_environment: Mapping[str, str]  # used only on a node that has no setting of its own
+    local_models: Mapping[str, Model]
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Orders:
+    leases: Leases | None
+    allowance_usd: float
+    halt: bool
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    report: Report
+    counts: Counter[Status]
+    spent_usd: float
+    stopped: dict[str, str]
+
+
+class Actor:
+    _worker: "Worker"
+
+    def __init__(self) -> None:
+        # Imported here, so that the driver need not load what only workers use.
+        gc.disable()
+        from brainsweep.flows import worker
+
+        gc.freeze()
+        gc.enable()
+        self._open_worker = worker.open_worker
+        self._shards: set[asyncio.Task[None]] = set()
+
+    async def start(self, setup: Setup) -> None:
+        address = ray.util.get_node_ip_address()
+        node = f"{address}/{ray.get_runtime_context().get_node_id()[:8]}"
+        if (here := version("brainsweep")) != setup.version:
+            raise InputError(f"node {address} has brainsweep {here}; this is {setup.version}")
+        os.environ.update(setup.environment)
+        for name, value in setup.store_environment.items():
+            os.environ.setdefault(name, value)
+        register_config(setup.config)
+        store = await asyncio.to_thread(_shared_store, setup, address)
+        opened, self._closing = asyncio.Event(), asyncio.Event()
+        self._life = asyncio.create_task(self._live(setup, store, node, opened))
+        self._life.add_done_callback(lambda _: opened.set())
+        await opened.wait()
+        if self._life.done():
+            await self._life
+
+    async def _live(self, setup: Setup, store: "Store", node: str, opened: asyncio.Event) -> None:
+        """One task opens and closes everything, as the MCP client requires."""
+        from brainsweep.models.pool import ModelSet
+
+        self._models = ModelSet(setup.config, leased=True, local=setup.local_models)
+        async with self._open_worker(
+            setup.plan, setup.config, store, self._models, node, setup.workers
+        ) as self._worker:
+            self._worker.permitted_until = 0
+            opened.set()
+            await self._closing.wait()
+
+    async def run_shard(self, shard: Shard, recall: bool) -> None:
+        if self._worker.halted:
+            return
+        running = asyncio.create_task(self._worker.run_shard(shard, recall=recall))
+        self._shards.add(running)
+        running.add_done_callback(self._shards.discard)
+        await asyncio.wait([running])
+        if not running.cancelled() and (error := running.exception()):
+            raise error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+
+    async def exchange(self, orders: Orders) -> News:
+        worker, models = self._worker, self._models
+        worker.permitted_until = time.monotonic() + _PERMIT_S
+        worker.allowance_usd = orders.allowance_usd
+        worker.halted |= orders.halt
+        worker.record_spend()
+        report = models.exchange(orders.leases)
+        return News(report, worker.take_counts(), models.spent_usd, dict(models.stopped))
+
+    async def stop(self) -> list[str]:
+        """Drop the trials under way, store the finished ones, and list what stays in the brain."""
+        self._worker.halted = True
+        for running in self._shards:
+            running.cancel()
+        await asyncio.gather(*self._shards, return_exceptions=True)
+        self._closing.set()
+        await self._life
+        return self._worker.left_behind
+
+
+def _shared_store(setup: Setup, address: str) -> "Store":
+    from brainsweep.storage.store import open_store
+
+    store = open_store(setup.store)
+    if store.has_run(setup.plan.run_id):
+        return store
+    if store.is_folder:
+        raise InputError(
+            f"node {address} does not share the folder {setup.store}, and workers write their own "
+            "results: use --store s3://bucket/prefix, or mount the folder on every node"
+        )
+    raise StoreError(f"node {address} does not find this run in {setup.store}: check its AWS_*")

@@ -1,0 +1,21 @@
+"""How a sweep is going, and how it ended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from brainsweep.records.progress import Progress
+
+Watch = Callable[[Progress], None]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The counts are the store's. `problems` says why trials are missing, or what needs care."""
+
+    run_id: str
+    status: Literal["completed", "incomplete", "interrupted"]
+    planned: int
+    graded: int
+    errors: int
+    problems: tuple[str, ...] = ()

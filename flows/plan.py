@@ -1,0 +1,100 @@
+"""Turns settings into a plan. All bad input is found here, before Ray or Prefect starts."""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from brainsweep.cases.fingerprint import fingerprint
+from brainsweep.config.schema import RULES_JUDGE, Config
+from brainsweep.errors import InputError
+from brainsweep.models.registry import check_models, model_fingerprint
+from brainsweep.records.case import Case
+from brainsweep.records.plan import Plan, PlannedCase
+from brainsweep.redaction import register_config, storable_settings
+from brainsweep.tasks.prepare import prepare_cases
+
+MOST_TRIALS = 100_000_000
+
+
+def make_plan(config: Config) -> Plan:
+    register_config(config)
+    prepared = prepare_cases(config)
+    check_models(config)
+    _check_judge(prepared.cases, config.judge)
+    plan = Plan(
+        **_new_run(),
+        name=config.name,
+        seed=secrets.randbelow(2**31) if config.seed is None else config.seed,
+        models=config.model,
+        generator=config.generator,
+        judge=config.judge,
+        generator_fingerprint=model_fingerprint(config.generator, config),
+        judge_fingerprint=model_fingerprint(config.judge, config),
+        cases=tuple(
+            PlannedCase(
+                case,
+                fingerprint(case, prepared.noise_folders),
+                config.repetitions or case.repetitions,
+                config.model,
+            )
+            for case in prepared.cases
+        ),
+        settings=storable_settings(config),
+        noise_folders=prepared.noise_folders,
+    )
+    if plan.planned > MOST_TRIALS:
+        raise InputError(f"this plans {plan.planned:,} trials; a run holds at most {MOST_TRIALS:,}")
+    return plan
+
+
+def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetitions: int) -> Plan:
+    """Fresh trials of some (case, model) pairs. A new seed, so that none repeats the parent's."""
+    suspects: defaultdict[str, set[str]] = defaultdict(set)
+    for case_id, model in pairs:
+        suspects[case_id].add(model)
+
+    def in_order(models: set[str]) -> tuple[str, ...]:
+        return tuple(model for model in parent.models if model in models)
+
+    return replace(
+        parent,
+        **_new_run(),
+        kind="confirmation",
+        parent_run_id=parent.run_id,
+        seed=secrets.randbelow(2**31),
+        models=in_order({model for _, model in pairs}),
+        cases=tuple(
+            replace(one, repetitions=repetitions, models=in_order(suspects[one.case.test_id]))
+            for one in parent.cases
+            if one.case.test_id in suspects
+        ),
+    )
+
+
+def regrade_plan(parent: Plan, config: Config) -> Plan:
+    """The parent's trials, slot for slot, under the config's judge."""
+    _check_judge((planned.case for planned in parent.cases), config.judge)
+    return replace(
+        parent,
+        **_new_run(),
+        kind="regrade",
+        parent_run_id=parent.run_id,
+        judge=config.judge,
+        judge_fingerprint=model_fingerprint(config.judge, config),
+        settings=storable_settings(config),
+    )
+
+
+def _new_run() -> dict[str, Any]:
+    now = datetime.now(UTC)
+    return {"run_id": f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}", "started_at": now}
+
+
+def _check_judge(cases: Iterable[Case], judge: str) -> None:
+    for case in cases:
+        if case.match == "judge" and judge == RULES_JUDGE:
+            cause = f"{case.test_id} has `match: judge`, which needs a model: pass --judge MODEL"
+            raise InputError(cause, case.path)

@@ -1,0 +1,206 @@
+"""The Ray actors of one sweep: placing them, trading news with them, and replacing the dead."""
+
+import asyncio
+import math
+import os
+from collections import Counter
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import ray
+from ray.exceptions import RayActorError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from brainsweep.brain import connect
+from brainsweep.config.schema import Config
+from brainsweep.errors import BrainsweepError
+from brainsweep.flows.actor import Actor, News, Orders, Setup
+from brainsweep.flows.shards import Shard
+from brainsweep.models import registry
+from brainsweep.models.limits import Allocator
+from brainsweep.records.plan import Plan
+from brainsweep.records.results import Status
+
+_TICK_S = 0.25
+_STOP_TIMEOUT_S = 60
+_MOST_DEATHS_IN_A_ROW = 5
+_TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
+_STORE_VARIABLES = (
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+)
+
+
+@dataclass(eq=False)
+class _Seat:
+    index: int
+    actor: Any
+    started: Any  # the ObjectRef of Actor.start
+    deaths: int  # of the actors before it, since one last finished a trial
+    spent_usd: float = 0.0
+    asking: "asyncio.Task[News | None] | None" = None
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        try:
+            await self.started
+            return await getattr(self.actor, method).remote(*arguments)
+        except RayTaskError as error:
+            if isinstance(error.cause, BrainsweepError):
+                raise error.cause from None
+            raise
+
+
+class Pool:
+    """Creating it starts the actors, without waiting for them."""
+
+    def __init__(self, plan: Plan, config: Config, store: str, *, resuming: bool) -> None:
+        self.size = _size(plan, config)
+        self.counts: Counter[Status] = Counter()
+        self.stopped: dict[str, str] = {}
+        self.replaced = 0
+        self._recall = resuming
+        self._budget = config.max_cost or math.inf
+        self._spent_by_the_dead = 0.0
+        self._allocator = Allocator(config, self.size)
+        self._leases = self._allocator.allocate({})
+        self._setup = ray.put(_setup(plan, config, store, self.size))
+        self._seats = [self._launch(index, deaths=0) for index in range(self.size)]
+
+    @property
+    def spent_usd(self) -> float:
+        return self._spent_by_the_dead + sum(seat.spent_usd for seat in self._seats)
+
+    @property
+    def over_budget(self) -> bool:
+        return self.spent_usd >= self._budget
+
+    async def run_shard(self, index: int, shard: Shard) -> None:
+        while True:
+            seat = self._seats[index]
+            try:
+                await seat.call("run_shard", shard, self._recall)
+                return
+            except RayActorError as death:
+                self._replace(seat, death)
+
+    async def tick(self) -> None:
+        """Hand out limits and budget, and take in the news. A silent worker holds up no other."""
+        spare = (self._budget - self.spent_usd) / self.size
+        for seat in self._seats:
+            if seat.asking is None:
+                leases = self._leases.pop(seat.index, None)
+                orders = Orders(leases, seat.spent_usd + spare, halt=self.over_budget)
+                seat.asking = asyncio.create_task(self._exchange(seat, orders))
+        await asyncio.sleep(_TICK_S)
+        reports = {}
+        for seat in self._seats:
+            if seat.asking is not None and seat.asking.done():
+                asked, seat.asking = seat.asking, None
+                if news := asked.result():
+                    reports[seat.index] = news.report
+        if reports:
+            self._leases |= self._allocator.allocate(reports)
+
+    async def stop(self) -> list[str]:
+        """Have every worker store what it has. Returns the ids that stay in the user's brain."""
+        try:
+            async with asyncio.timeout(_STOP_TIMEOUT_S):
+                ends = await asyncio.gather(*map(self._stop, self._seats), return_exceptions=True)
+        except TimeoutError:
+            raise BrainsweepError("a worker could not store its last results in time") from None
+        for end in ends:
+            if isinstance(end, BrainsweepError):
+                raise end
+        return [source_id for end in ends if isinstance(end, list) for source_id in end]
+
+    def kill(self) -> None:
+        for seat in self._seats:
+            ray.kill(seat.actor)
+
+    async def _stop(self, seat: _Seat) -> Any:
+        if seat.asking is not None:
+            await asyncio.gather(seat.asking, return_exceptions=True)
+        self._hear(seat, await seat.call("exchange", Orders(None, 0.0, halt=True)))
+        return await seat.call("stop")
+
+    async def _exchange(self, seat: _Seat, orders: Orders) -> News | None:
+        try:
+            news: News = await seat.call("exchange", orders)
+        except RayActorError as death:
+            self._replace(seat, death)
+            return None
+        self._hear(seat, news)
+        return news
+
+    def _hear(self, seat: _Seat, news: News) -> None:
+        self.counts += news.counts
+        self.stopped |= news.stopped
+        seat.spent_usd = news.spent_usd
+        if news.counts:
+            seat.deaths = 0
+
+    def _replace(self, seat: _Seat, death: RayActorError) -> None:
+        if self._seats[seat.index] is not seat:
+            return
+        if seat.deaths + 1 >= _MOST_DEATHS_IN_A_ROW:
+            cause = str(death).strip().splitlines()[-1]
+            raise BrainsweepError(
+                f"a worker died {_MOST_DEATHS_IN_A_ROW} times without finishing a trial; is "
+                f"brainsweep installed on every node? Ray says: {cause}"
+            )
+        ray.kill(seat.actor)  # It may be merely out of reach, and still spending.
+        self.replaced += 1
+        self._recall = True
+        self._spent_by_the_dead += seat.spent_usd
+        self._leases.pop(seat.index, None)
+        self._allocator.forget(seat.index)
+        self._seats[seat.index] = self._launch(seat.index, seat.deaths + 1)
+
+    def _launch(self, index: int, deaths: int) -> _Seat:
+        nodes = _working_nodes()
+        # After a death, try the next node: Ray can take half a minute to notice a lost one.
+        node = nodes[(index + deaths) % len(nodes)]["NodeID"]
+        remote: Any = ray.remote(Actor)
+        actor = remote.options(
+            num_cpus=0,  # Workers mostly wait on models, and a busy cluster must not starve them.
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+            max_concurrency=100_000,
+            enable_task_events=False,
+        ).remote()
+        return _Seat(index, actor, actor.start.remote(self._setup), deaths)
+
+
+def _working_nodes() -> list[dict[str, Any]]:
+    """A node that offers no CPU, as a KubeRay head does, wants no work."""
+    alive = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+    return [node for node in alive if node["Resources"].get("CPU")] or alive
+
+
+def _size(plan: Plan, config: Config) -> int:
+    if config.brain is not None and config.brain.needs_one_worker:
+        return 1
+    nodes = _working_nodes()
+    cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
+    wanted = config.workers or max(len(nodes), min(cpus, plan.planned // _TRIALS_WORTH_A_WORKER))
+    return min(wanted, plan.slots)
+
+
+def _setup(plan: Plan, config: Config, store: str, workers: int) -> Setup:
+    from brainsweep.flows.local_models import start_local_models
+
+    return Setup(
+        plan,
+        config,
+        store,
+        workers,
+        environment=registry.environment(config) | connect.environment(config.brain),
+        store_environment={k: v for k, v in os.environ.items() if k in _STORE_VARIABLES},
+        local_models=start_local_models(config),
+        version=version("brainsweep"),
+    )

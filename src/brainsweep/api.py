@@ -1,0 +1,71 @@
+"""The Python interface: run a sweep, and query the history."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brainsweep.flows.outcome import Outcome
+
+if TYPE_CHECKING:
+    import pyarrow
+
+_Path = str | os.PathLike[str]
+
+
+def run(
+    cases: _Path | Sequence[_Path] = (),
+    *,
+    model: str | Sequence[str] = (),
+    generator: str | None = None,
+    judge: str | None = None,
+    repetitions: int | None = None,
+    seed: int | None = None,
+    name: str | None = None,
+    store: _Path | None = None,
+    config: _Path | None = None,
+    **settings: Any,
+) -> Outcome:
+    """Run a sweep as `brainsweep run` does, printing nothing.
+
+    Arguments override the config file, and `settings` takes any of its other keys. Bad input
+    raises InputError; failed trials and errors are results, which the Outcome counts.
+    """
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    from brainsweep.config.load import load_config
+    from brainsweep.flows.launch import launch
+    from brainsweep.flows.plan import make_plan
+
+    paths = [cases] if isinstance(cases, str | os.PathLike) else cases
+    loaded = load_config(
+        None if config is None else Path(config),
+        cases=[os.fspath(path) for path in paths],
+        model=model,
+        generator=generator,
+        judge=judge,
+        repetitions=repetitions,
+        seed=seed,
+        name=name,
+        store=None if store is None else os.fspath(store),
+        **settings,
+    )
+    plan = make_plan(loaded)
+    if asyncio._get_running_loop() is None:
+        return launch(plan, loaded)[0]
+    # A notebook's own event loop is running in this thread, and the sweep needs one too.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(launch, plan, loaded).result()[0]
+
+
+def query(
+    sql: str, parameters: Sequence[Any] = (), *, store: _Path | None = None
+) -> "pyarrow.Table":
+    """Run DuckDB SQL over the views of a store. Each `?` takes one of `parameters`."""
+    from brainsweep.config.load import load_config
+    from brainsweep.storage.store import open_store
+
+    location = load_config(None, store=None if store is None else os.fspath(store)).store
+    with open_store(location).database() as database:
+        return database.arrow(sql, parameters)

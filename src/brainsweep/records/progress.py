@@ -1,0 +1,16 @@
+"""A sweep's counts while it runs."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    run_id: str
+    planned: int
+    passed: int
+    failed: int
+    errors: int
+
+    @property
+    def done(self) -> int:
+        return self.passed + self.failed + self.errors

@@ -1,0 +1,68 @@
+"""The figures of one run, as the terminal, `--json` and Prefect's artifact give them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from brainsweep.storage.store import Store
+
+Row = dict[str, Any]
+
+_MODELS = "SELECT * EXCLUDE (run_id) FROM model_scores ORDER BY rank, model"
+_CATEGORIES = "SELECT * EXCLUDE (run_id) FROM category_rates ORDER BY category, model"
+_CASES = """
+    SELECT * EXCLUDE (run_id, fingerprint) FROM pass_rates
+    QUALIFY row_number() OVER (PARTITION BY model ORDER BY worst_rate, case_id) <= 1000
+    ORDER BY worst_rate, case_id, model
+"""
+_COSTS = "SELECT * EXCLUDE (run_id) FROM costs ORDER BY role, model"
+_CRITICAL = """
+    SELECT model, failure_kind, count(*) AS trials, count(DISTINCT case_id) AS cases,
+        arg_min(trial_id, slot) AS trial_id, arg_min(case_id, slot) AS case_id,
+        arg_min(failure_reason, slot) AS reason
+    FROM trials WHERE critical_failure GROUP BY ALL ORDER BY trials DESC, model, failure_kind
+"""
+_ERRORS = """
+    SELECT model, error_stage, count(*) AS trials,
+        arg_min(trial_id, slot) AS trial_id, arg_min(error, slot) AS reason
+    FROM trials WHERE status = 'error' GROUP BY ALL ORDER BY trials DESC, model, error_stage
+"""
+_EXAMPLE = """
+    SELECT trial_id FROM trials
+    ORDER BY critical_failure DESC NULLS LAST, status = 'passed', slot, trial_id LIMIT 1
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    run_id: str
+    name: str
+    seed: int
+    planned: int
+    graded: int
+    errors: int
+    passes: int
+    cost_usd: float | None
+    models: list[Row]
+    categories: list[Row]
+    cases: list[Row]  # each model's worst thousand, worst first
+    costs: list[Row]
+    critical_failures: list[Row]  # a row for each model and kind, with one trial as its example
+    error_groups: list[Row]
+    example_trial: str | None  # the one most worth reading
+
+
+def read_summary(store: Store, run_id: str) -> Summary:
+    with store.database([run_id]) as database:
+        (run,) = database.rows(
+            "SELECT run_id, name, seed, planned, graded, errors, passes, cost_usd FROM runs"
+        )
+        return Summary(
+            **run,
+            models=database.rows(_MODELS),
+            categories=database.rows(_CATEGORIES),
+            cases=database.rows(_CASES),
+            costs=database.rows(_COSTS),
+            critical_failures=database.rows(_CRITICAL),
+            error_groups=database.rows(_ERRORS),
+            example_trial=next((row["trial_id"] for row in database.rows(_EXAMPLE)), None),
+        )

@@ -1,0 +1,155 @@
+"""A run's results, printed."""
+
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from brainsweep.records.results import Spend
+from brainsweep.report import safe
+from brainsweep.report.summary import Row, Summary
+from brainsweep.report.words import NOTHING, count, dollars, is_scripted, percent, plural
+
+_LISTED = 10
+_PIPED_WIDTH = 400  # Wide enough that no row is folded.
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPED_WIDTH
+    return console
+
+
+def say(console: Console, text: str = "", style: str = "") -> None:
+    """One line that the terminal wraps by itself, so that it can be copied whole."""
+    console.print(Text(safe.terminal(text), style), soft_wrap=True)
+
+
+def print_summary(summary: Summary, console: Console) -> None:
+    say(console, f"\nRun {summary.run_id} ({summary.name}, seed {summary.seed})", "bold")
+    _print_models(summary.models, console)
+    if len(summary.categories) > len(summary.models):
+        _print_categories(summary, console)
+    if len(summary.cases) > len(summary.models):
+        _print_cases(summary.cases, console)
+    _print_groups("Critical failures", summary.critical_failures, console)
+    _print_groups("Errors (neither passes nor failures)", summary.error_groups, console)
+    if paid := [Spend(**row) for row in summary.costs if not is_scripted(row["model"])]:
+        print_spend("Cost", paid, console)
+
+
+def print_spend(title: str, spends: Sequence[Spend], console: Console) -> None:
+    rows = [
+        [one.role, one.model, count(one.calls), count(one.input_tokens), count(one.output_tokens)]
+        for one in spends
+    ]
+    costs = [one.cost_usd for one in spends]
+    total = None if None in costs else sum(filter(None, costs))
+    _print_table(
+        f"{title}: {dollars(total)}",
+        ["role", "model", "calls", "tokens in", "tokens out", "cost"],
+        [[*row, dollars(cost)] for row, cost in zip(rows, costs, strict=True)],
+        console,
+        text_columns=2,
+    )
+
+
+def _print_models(models: list[Row], console: Console) -> None:
+    counts = ["passes", "graded", "errors", "planned", "critical_failures"]
+    _print_table(
+        "",
+        ["model", "pass rate", "95% interval", "pass", "graded", "error", "plan", "crit"],
+        [[row["model"], *_rate(row), *(count(row[name]) for name in counts)] for row in models],
+        console,
+    )
+    for row in models:
+        if row["graded"] < row["planned"]:
+            missing = plural(row["planned"] - row["graded"], "ungraded trial")
+            span = f"{percent(row['worst_rate'])} to {percent(row['best_rate'])}"
+            say(console, f"{row['model']}: its {missing} allow any rate from {span}.", "yellow")
+    if any(is_scripted(row["model"]) for row in models):
+        say(console, "baseline/… agents are scripts, not language models.", "dim")
+
+
+def _print_categories(summary: Summary, console: Console) -> None:
+    models = [row["model"] for row in summary.models]
+    cells = {(row["category"], row["model"]): _brief(row) for row in summary.categories}
+    _print_table(
+        "By category",
+        ["category", *models],
+        [
+            [category, *(cells.get((category, model), NOTHING) for model in models)]
+            for category in dict.fromkeys(category for category, _ in cells)
+        ],
+        console,
+    )
+
+
+def _print_cases(cases: list[Row], console: Console) -> None:
+    weak = [row for row in cases if row["passes"] < row["graded"]]
+    weak.sort(key=lambda row: row["pass_rate"])
+    if not weak:
+        return
+    # With many, any ten would say less than the categories have.
+    if len(weak) > _LISTED:
+        say(console, "\nFor each case: brainsweep sql 'FROM pass_rates'", "dim")
+        return
+    _print_table(
+        "Cases with failures",
+        ["case", "model", "pass rate", "95% interval"],
+        [[row["case_id"], row["model"], _brief(row), _rate(row)[1]] for row in weak],
+        console,
+        text_columns=2,
+    )
+
+
+def _print_groups(title: str, groups: list[Row], console: Console) -> None:
+    if groups:
+        say(console, f"\n{title}", "bold red")
+    for group in groups[:_LISTED]:
+        kind = group.get("failure_kind") or f"{group['error_stage']} stage"
+        where = f" ({group['case_id']})" if "case_id" in group else ""
+        say(console, f"{group['model']}: {kind}, {plural(group['trials'], 'trial')}")
+        say(console, f"  {group['trial_id']}{where}: {' '.join(group['reason'].split())}", "dim")
+    if len(groups) > _LISTED:
+        say(console, f"and {len(groups) - _LISTED} more kinds")
+
+
+def _rate(row: Row) -> tuple[str, str]:
+    if row["pass_rate"] is None:
+        return NOTHING, NOTHING
+    return percent(row["pass_rate"]), f"{percent(row['ci_low'])}–{percent(row['ci_high'])}"
+
+
+def _brief(row: Row) -> str:
+    counts = f"{row['passes']}/{row['graded']}"
+    if row["graded"] < row["planned"]:
+        counts += f" of {row['planned']}, {plural(row['errors'], 'error')}"
+    return f"{percent(row['pass_rate'])} ({counts})"
+
+
+def _print_table(
+    title: str,
+    headers: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    console: Console,
+    text_columns: int = 1,
+) -> None:
+    columns = (
+        Column(_text(header), justify="left" if at < text_columns else "right", overflow="fold")
+        for at, header in enumerate(headers)
+    )
+    rule = box.SIMPLE_HEAD if console.is_terminal else None
+    table = Table(*columns, box=rule, pad_edge=False, show_edge=False, collapse_padding=bool(rule))
+    for row in rows:
+        table.add_row(*map(_text, row))
+    if title:
+        say(console, f"\n{title}", "bold")
+    console.print(table)
+
+
+def _text(cell: str) -> Text:
+    return Text(safe.terminal(cell))

@@ -1,0 +1,55 @@
+"""Runs a plan with a real worker, brain and store, in this process: all but Ray and Prefect."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from brainsweep.config.load import make_config
+from brainsweep.config.schema import Config
+from brainsweep.flows.plan import make_plan
+from brainsweep.flows.shards import Shard
+from brainsweep.flows.worker import open_worker
+from brainsweep.models.pool import ModelSet
+from brainsweep.records.plan import Plan
+from brainsweep.storage.store import open_store
+
+TWIN = Path(__file__).parents[1] / "data" / "twin-case.txt"
+
+
+@dataclass
+class Swept:
+    plan: Plan
+    config: Config
+
+    @property
+    def store(self):
+        return open_store(self.config.store)
+
+    def rows(self, query):
+        with self.store.database([self.plan.run_id]) as database:
+            return database.rows(query)
+
+    @property
+    def trials(self):
+        return self.rows("FROM trials ORDER BY model, slot")
+
+    @property
+    def trial(self):
+        (only,) = self.trials
+        return only
+
+    async def work(self, prepare=lambda worker: None):
+        """Does what the store lacks, as a resume would."""
+        plan, store = self.plan, self.store
+        if not store.has_run(plan.run_id):
+            store.write_plan(plan)
+        async with open_worker(plan, self.config, store, ModelSet(self.config), "here") as worker:
+            prepare(worker)
+            shards = [Shard(model, range(plan.slots)) for model in plan.models]
+            await asyncio.gather(*(worker.run_shard(shard, recall=True) for shard in shards))
+        return self
+
+
+def planned(store, case=TWIN, **settings):
+    config = make_config({"cases": [str(case)], "store": str(store), "repetitions": 1} | settings)
+    return Swept(make_plan(config), config)

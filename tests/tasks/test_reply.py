@@ -1,0 +1,52 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brainsweep.tasks.reply import final_object, read_answer
+
+values = st.recursive(
+    st.none() | st.booleans() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=8,
+)
+objects = st.dictionaries(st.text(), values, min_size=1, max_size=4)
+prose = st.text().filter(lambda text: '"' not in text)
+
+
+@given(prose, objects, prose, objects, prose)
+def test_the_last_object_is_found_in_any_prose(before, draft, between, final, after):
+    text = before + json.dumps(draft) + between + json.dumps(final, indent=1) + after
+
+    assert final_object(text) == final
+
+
+@given(st.text(alphabet='{}[]":,\\ answer01'))
+def test_any_text_gives_an_answer_or_none(text):
+    answer = read_answer(text)
+
+    assert answer is None or "answer" in answer.written
+
+
+@given(objects, st.data())
+def test_a_draft_never_stands_in_for_a_final_object_that_breaks_off(final, data):
+    whole = json.dumps({"answer": "final", "more": final})
+    cut = whole[: data.draw(st.integers(2, len(whole) - 1))]
+
+    answer = read_answer('{"answer": "draft"} ' + cut)
+
+    assert answer is None or answer.value != "draft"
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [("1.10", "1.10"), ('"007"', "007"), ('["a", 2]', "a, 2"), ('" NULL "', None), ("[]", None)],
+)
+def test_a_value_is_graded_as_written(written, value):
+    assert read_answer(f'{{"answer": {written}}}').value == value
+
+
+@pytest.mark.parametrize("text", ['{"a":' * 100_000, '{"' * 500_000, '{"a": [' + "[" * 100_000])
+def test_endless_nesting_is_no_answer(text):
+    assert read_answer(text) is None
