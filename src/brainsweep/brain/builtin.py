@@ -14,6 +14,7 @@ from mcp.types import INVALID_REQUEST, RequestParamsMeta, TextContent
 from brainsweep.brain import tools
 from brainsweep.brain.library import Library, View
 from brainsweep.brain.server import make_server, read
+from brainsweep.brain.session import Session
 from brainsweep.errors import BrainError
 from brainsweep.records.chat import ToolResult
 from brainsweep.records.fixture import Fixture, Noise
@@ -88,26 +89,13 @@ class BuiltinBrain:
         self._client = Client(server, cache=None, validate_tool_results=False)
 
     async def __aenter__(self) -> "BuiltinBrain":
-        # The SDK's session must end in the task where it began; a worker's need not.
-        opened, self._closing = asyncio.Event(), asyncio.Event()
-
-        async def hold() -> None:
-            try:
-                async with self._client:
-                    opened.set()
-                    await self._closing.wait()
-            finally:
-                opened.set()
-
-        self._holder = asyncio.create_task(hold())
-        await opened.wait()
-        if self._holder.done():
-            self._holder.result()
+        self._session = Session(lambda: self._client)
+        await self._session.opened()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._closing.set()
-        await self._holder
+        self._session.close()
+        await asyncio.wait([self._session.task])
 
     @asynccontextmanager
     async def plant(self, fixture: Fixture, noise: Noise) -> AsyncIterator[_Scope]:

@@ -1,13 +1,13 @@
 """Opens the brain that the config names. The MCP SDK is imported only when one is opened."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 
 from brainsweep.brain.base import Brain
-from brainsweep.config.brain import BrainConfig, strings_in
+from brainsweep.config.brain import BrainConfig
 from brainsweep.records.case import Case
+from brainsweep.redaction import references
 
 
 def open_brain(config: BrainConfig | None) -> AbstractAsyncContextManager[Brain]:
@@ -25,8 +25,7 @@ def environment(config: BrainConfig | None) -> dict[str, str]:
     """The variables that a worker needs to reach this brain."""
     if config is None:
         return {}
-    text = " ".join(strings_in(config.model_dump()))
-    names = re.findall(r"\$\{(\w+)\}", text)
+    names = references(config.model_dump_json())
     return {name: os.environ[name] for name in names if name in os.environ}
 
 

@@ -106,7 +106,7 @@ class BrainConfig(_Frozen):
         None, description="Finds a source id in a path or a text; its first group, if it has one."
     )
     missing: _Regex = Field(
-        r"not found|no such|no document|does ?n.t exist|ENOENT",
+        r"not found|no such|no (document|result|match)|does ?n.t exist|ENOENT",
         description="An error that only means that there is no such document.",
     )
     mistakes: _Regex = Field(

@@ -1,0 +1,146 @@
+"""What breaks around the model is an error, and the next trial goes on."""
+
+import asyncio
+import sys
+
+import psutil
+import pytest
+
+from brainsweep.brain.connect import environment, open_brain, preflight
+from brainsweep.config.brain import BrainConfig
+from brainsweep.errors import BrainError, InputError
+from support.brains import NO_NOISE, example, failing, fetch, gate_fixture, id_of, search
+
+FIXTURE = gate_fixture(0)
+OWN = id_of(FIXTURE)
+
+
+@pytest.fixture
+async def scope(server):
+    async with open_brain(server.config(timeout=1)) as brain:
+        async with brain.plant(FIXTURE, NO_NOISE) as planted:
+            yield planted
+
+
+def children(name):
+    return [child for child in psutil.Process().children() if name in " ".join(child.cmdline())]
+
+
+async def test_a_lost_document_is_an_error_and_never_a_miss(server, scope):
+    server.documents.clear()
+    with pytest.raises(BrainError, match="lost"):
+        await fetch(scope, OWN)
+    assert (await search(scope, "gate")).source_ids == ()
+    with pytest.raises(BrainError, match="lost"):
+        await scope.verify()
+
+
+@pytest.mark.parametrize(
+    "broken", [failing("index offline"), lambda **_: {"error": "offline"}, lambda **_: "<html>"]
+)
+async def test_a_broken_search_is_an_error_and_never_an_empty_result(server, scope, broken):
+    server.tools["brain_search"] = broken
+    with pytest.raises(BrainError):
+        await search(scope, "gate")
+
+
+async def test_a_server_that_rejects_every_call_is_not_the_models_mistake(server, scope):
+    server.tools["brain_search"] = failing("Access denied")
+    assert (await search(scope, "gate")).is_error
+    server.tools["brain_fetch"] = failing("Access denied")
+    with pytest.raises(BrainError, match="Access denied"):
+        await search(scope, "gate")
+
+
+async def test_a_hang_is_a_bounded_error_that_spares_the_session(server, scope):
+    server.tools["brain_search"] = lambda **_: asyncio.sleep(60)
+    with pytest.raises(BrainError, match=r"no answer in 1 s \(brain.timeout\)"):
+        await search(scope, "gate")
+    assert (await fetch(scope, OWN)).source_ids == (OWN,)
+    assert server.sessions == 1
+
+
+async def test_a_read_outlasts_a_passing_http_error(server, scope):
+    server.statuses = [503]
+    assert (await fetch(scope, OWN)).source_ids == (OWN,)
+    server.statuses = [503] * 3
+    with pytest.raises(BrainError, match="HTTP 503"):
+        await fetch(scope, OWN)
+
+
+async def test_calls_wait_for_a_restart_and_share_one_new_session(server, scope):
+    await server.stop()
+    calls = asyncio.gather(*(fetch(scope, OWN) for _ in range(5)))
+    await asyncio.sleep(0.3)
+    await server.start()
+    assert [result.source_ids for result in await calls] == [(OWN,)] * 5
+    assert server.sessions == 2
+
+
+async def test_a_dead_server_is_an_error_and_its_documents_are_listed(server):
+    async with open_brain(server.config(timeout=0.5)) as brain:
+        async with brain.plant(FIXTURE, NO_NOISE) as scope:
+            await server.stop()
+            with pytest.raises(BrainError, match="cannot connect"):
+                await fetch(scope, OWN)
+        assert brain.left_behind == [OWN]
+        await server.start()
+        async with brain.plant(FIXTURE, NO_NOISE) as scope:
+            assert (await fetch(scope, OWN)).source_ids == (OWN,)
+    assert (server.documents, brain.left_behind) == ({}, [])
+
+
+async def test_a_stdio_server_that_dies_is_started_again(npm_home):
+    async with open_brain(example("server-memory")) as brain:
+        async with brain.plant(FIXTURE, NO_NOISE) as scope:
+            (process,) = children("mcp-server-memory")
+            process.kill()
+            assert (await fetch(scope, OWN)).source_ids == (OWN,)
+    assert children("mcp-server-memory") == []
+    assert (npm_home / "memory.jsonl").read_text() == ""
+
+
+async def test_a_failed_start_is_explained_by_stderr_which_stays_off_the_terminal(
+    capfd, monkeypatch
+):
+    monkeypatch.setenv("BRAIN_KEY", "key-of-the-wiki")
+    script = "import os, sys; sys.exit('the licence ' + os.environ['KEY'] + ' has expired')"
+    config = BrainConfig(command=(sys.executable, "-c", script), env={"KEY": "${BRAIN_KEY}"})
+    with pytest.raises(BrainError, match=r"the licence \[redacted\] has expired"):
+        await preflight(config, [])
+    assert capfd.readouterr() == ("", "")
+
+
+async def test_a_program_that_is_not_there_is_named():
+    with pytest.raises(BrainError, match="no-such-server: cannot connect"):
+        await preflight(BrainConfig(command=("no-such-server",)), [])
+
+
+async def test_a_program_that_never_answers_is_given_up_and_ended():
+    script = "import sys; sys.stdin.read()  # mute-server"
+    with pytest.raises(BrainError, match=r"brain\.timeout"):
+        await preflight(BrainConfig(command=(sys.executable, "-c", script), timeout=0.2), [])
+    assert children("mute-server") == []
+
+
+async def test_headers_come_from_the_environment_and_are_never_shown(server, monkeypatch):
+    server.key = "right-key-0123"
+    config = server.config(headers={"Authorization": "Bearer ${BRAIN_KEY}"})
+    with pytest.raises(InputError, match="BRAIN_KEY"):
+        await preflight(config, [])
+    monkeypatch.setenv("BRAIN_KEY", "wrong-key-0123")
+    with pytest.raises(BrainError, match=r"HTTP 401: check brain\.headers"):
+        await preflight(config, [])
+    monkeypatch.setenv("BRAIN_KEY", server.key)
+    assert environment(config) == {"BRAIN_KEY": server.key}
+    async with open_brain(config) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
+        server.tools["brain_search"] = failing(f"the key {server.key} has no quota")
+        with pytest.raises(BrainError, match=r"the key \[redacted\] has no quota"):
+            await search(scope, "gate")
+
+
+async def test_an_error_shows_neither_the_query_nor_the_password_of_the_url(server):
+    url = f"http://me:pw@127.0.0.1:{server.port}/wrong?key=k3y"
+    with pytest.raises(BrainError, match=r"HTTP 404: check brain\.url") as raised:
+        await preflight(BrainConfig(url=url), [])
+    assert "pw" not in str(raised.value) and "k3y" not in str(raised.value)
