@@ -20,8 +20,10 @@ class Run:
     seed: int
     generator_fingerprint: str
     judge_fingerprint: str
-    tripped: bool
+    tripped: bool  # at any time
+    withheld: bool  # its latest verdict keeps it out of baselines
     accepted: bool
+    gated: bool  # it was started with --gate, and so owes fresh trials for its suspects
 
     def is_like(self, other: "Run") -> bool:
         return (self.generator_fingerprint, self.judge_fingerprint) == (
@@ -63,7 +65,7 @@ def history(run: Run, runs: Mapping[str, Run]) -> History:
         was_accepted = any(other.accepted for other in gradings[sweep])
         if like is None:
             unlike += 1
-        elif was_accepted or not any(other.tripped for other in gradings[sweep]):
+        elif was_accepted or not any(other.tripped or other.withheld for other in gradings[sweep]):
             usable.append(like)
             if was_accepted:
                 accepted.add(like.run_id)

@@ -34,4 +34,7 @@ class Counts:
 
     @property
     def best_rate(self) -> float:
-        return 1 - (self.graded - self.passes) / self.planned
+        return (self.passes + self.planned - self.graded) / self.planned
+
+
+NO_TRIALS = Counts()

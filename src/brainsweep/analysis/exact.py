@@ -61,6 +61,11 @@ def drop_p_value(tables: Iterable[Table]) -> float:
     return min(1.0, float(chances.sum()))
 
 
+@lru_cache(maxsize=4096)
+def case_p_value(table: Table) -> float:
+    return drop_p_value([table])
+
+
 def family_level(tables: Sequence[Table], alpha: float) -> float:
     """A p-value that chance takes any of these tables down to, at most `alpha` of the time.
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, harmonic_mean, stdev
 
-from scipy.stats import false_discovery_control, norm, t
+from scipy.stats import norm, t
 
 from brainsweep.analysis.counts import Counts
-from brainsweep.analysis.exact import Table, drop_p_value
+from brainsweep.analysis.exact import Table, case_p_value, family_level
 
 ALPHA = 0.05
 
@@ -66,10 +66,12 @@ def paired_difference(pairs: Sequence[Pair]) -> Interval:
     )
 
 
-def case_p_values(pairs: Sequence[Pair]) -> list[float]:
-    """Fisher's test of each case, two-sided, adjusted for their number (Benjamini-Hochberg)."""
-    tails = (
-        min(drop_p_value([Table.of(pair.a, pair.b)]), drop_p_value([Table.of(pair.b, pair.a)]))
-        for pair in pairs
-    )
-    return [float(p) for p in false_discovery_control([min(1, 2 * tail) for tail in tails])]
+def case_differences(pairs: Sequence[Pair]) -> list[tuple[float, bool]]:
+    """Each case's two-sided p-value, and whether that is beyond chance among so many cases."""
+    falls = [Table.of(pair.a, pair.b) for pair in pairs]
+    rises = [Table.of(pair.b, pair.a) for pair in pairs]
+    fall_level, rise_level = family_level(falls, ALPHA / 2), family_level(rises, ALPHA / 2)
+    return [
+        (min(1, 2 * fall, 2 * rise), fall <= fall_level or rise <= rise_level)
+        for fall, rise in zip(map(case_p_value, falls), map(case_p_value, rises), strict=True)
+    ]

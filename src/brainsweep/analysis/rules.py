@@ -10,8 +10,8 @@ from itertools import groupby
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from brainsweep.analysis.counts import Counts
-from brainsweep.analysis.exact import Table, drop_p_value, family_level
+from brainsweep.analysis.counts import NO_TRIALS, Counts
+from brainsweep.analysis.exact import Table, case_p_value, drop_p_value, family_level
 
 Status = Literal[
     "leak",  # a proven leak or invented source, in a critical case whose baseline has none
@@ -40,10 +40,10 @@ class Evidence:
     severity: str
     baseline: Counts
     run: Counts
-    fresh: Counts = Counts()
+    fresh: Counts = NO_TRIALS
     # The first `run.planned` fresh trials. The suite rule reads these alone, because which
     # cases get more than that depends on how they fared.
-    repeat: Counts = Counts()
+    repeat: Counts = NO_TRIALS
 
     @property
     def comparable(self) -> bool:
@@ -51,7 +51,7 @@ class Evidence:
 
     @property
     def leaked(self) -> bool:
-        return self.severity == "critical" and self.run.proven + self.fresh.proven > 0
+        return self.severity.casefold() == "critical" and self.run.proven + self.fresh.proven > 0
 
 
 class Look(NamedTuple):
@@ -167,7 +167,7 @@ def _judge_case(case: Evidence, levels: Levels, confirming: bool) -> CaseFinding
         return CaseFinding(case, "ungraded")
 
     def p_value(trials: Counts) -> float:
-        return drop_p_value([Table.of(case.baseline, trials)])
+        return case_p_value(Table.of(case.baseline, trials))
 
     stages = looks(case.run.planned)
     own = p_value(case.run)

@@ -1,0 +1,109 @@
+"""Schedules, as commands see them. Input is checked before Prefect is so much as imported."""
+
+import asyncio
+import os
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from brainsweep.config.load import CONFIG_NAMES, load_config
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.persistent_server import home, persistent_server
+from brainsweep.flows.runtime import quieten
+from brainsweep.flows.timetable import Timetable
+
+_STARTUP_S = 300  # The first start makes the database, which a loaded machine does slowly.
+_CONNECT_TIMEOUT_S = 15
+
+
+def serve_schedule(
+    file: Path | None,
+    timetable: Timetable,
+    *,
+    name: str | None = None,
+    store: str | None = None,
+    port: int | None = None,
+    verbose: bool = False,
+) -> None:
+    """Create or update the deployment, and run what it schedules until told to stop."""
+    from brainsweep.flows.plan import make_plan
+    from brainsweep.flows.sweep import preflight
+    from brainsweep.report.gate_webhook import url_from
+    from brainsweep.storage.store import open_store
+
+    file = file or next(filter(Path.exists, map(Path, CONFIG_NAMES)), None)
+    if file is None:
+        raise InputError("a schedule needs a config file: pass -c, or run `brainsweep init`")
+    config = load_config(file, name=name, store=store)
+    if re.search("[/%&<>]", config.name):
+        raise InputError(f"Prefect allows none of / % & < > in the name {config.name!r}", file)
+    # What would fail at two in the morning fails now.
+    if config.webhook_env:
+        url_from(config.webhook_env)
+    preflight(make_plan(config), config)
+    parameters = {
+        "config_file": str(file.absolute()),
+        "name": name,
+        "store": store and open_store(store).location,
+        "verbose": verbose,
+    }
+
+    quieten(verbose)
+    from brainsweep.flows import deployment
+
+    schedule = deployment.prefect_schedule(timetable)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with _server(port, announce=True):
+        asyncio.run(deployment.serve(config.name, schedule, parameters))
+
+
+def list_schedules() -> list[dict[str, str]]:
+    if not _any_server():
+        return []
+    quieten()
+    from brainsweep.flows import deployment
+
+    with _server(port=0):
+        return asyncio.run(deployment.describe_all())
+
+
+def remove_schedule(name: str) -> None:
+    if _any_server():
+        quieten()
+        from brainsweep.flows import deployment
+
+        with _server(port=0):
+            if asyncio.run(deployment.remove(name)):
+                return
+    raise InputError(f"no schedule is named {name!r}; `brainsweep schedule list` lists them")
+
+
+def _any_server() -> bool:
+    return bool(os.environ.get("PREFECT_API_URL")) or (home() / "prefect.db").exists()
+
+
+@contextmanager
+def _server(port: int | None, *, announce: bool = False) -> Iterator[None]:
+    """The server at PREFECT_API_URL, or else the local one. Flow runs inherit the setting."""
+    from prefect import settings
+    from prefect.client.orchestration import get_client
+
+    theirs = os.environ.get("PREFECT_API_URL")
+    with ExitStack() as stack:
+        url = theirs or stack.enter_context(persistent_server(port))
+        stack.enter_context(settings.temporary_settings({settings.PREFECT_API_URL: url}))
+        patience = {"timeout": _CONNECT_TIMEOUT_S if theirs else _STARTUP_S}
+        with (
+            settings.temporary_settings({settings.PREFECT_CLIENT_MAX_RETRIES: 0}),
+            get_client(httpx_settings=patience, sync_client=True) as client,
+        ):
+            problem = client.api_healthcheck()
+        if problem and theirs:
+            raise InputError(f"no Prefect server answers at PREFECT_API_URL ({url}): {problem}")
+        if problem:
+            raise BrainsweepError(f"Prefect's server did not start: see {home() / 'server.log'}")
+        if announce and not theirs:
+            print(f"Prefect is at {url.removesuffix('/api')} (PREFECT_API_URL={url})", flush=True)
+        yield

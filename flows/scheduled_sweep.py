@@ -1,0 +1,82 @@
+"""The flow that a schedule runs, each time in a process of its own: a sweep, and then its gate."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prefect import flow
+from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.settings import get_current_settings
+from prefect.states import Cancelled, Completed, Failed, State
+
+from brainsweep.config.load import load_config
+from brainsweep.errors import BrainsweepError
+from brainsweep.redaction import redact
+from brainsweep.report.terminal import make_console, say
+
+if TYPE_CHECKING:
+    from brainsweep.config.schema import Config
+    from brainsweep.report.gate_report import GateReport
+
+
+@flow(name="brainsweep-schedule", persist_result=False)
+def scheduled_sweep(
+    config_file: str, name: str | None = None, store: str | None = None, verbose: bool = False
+) -> State:
+    """Run a sweep and hold it against its history. The config and cases are read afresh."""
+    # Ctrl-C must reach the runner alone. It asks this process to stop, and a sweep that is asked
+    # twice does not wait to store its trials.
+    with suppress(PermissionError):
+        os.setpgrp()
+    os.environ["PREFECT_API_URL"] = str(get_current_settings().api.url)
+
+    config = None
+    try:
+        config = load_config(Path(config_file), name=name, store=store, gate=True)
+        return _sweep_and_gate(config, verbose)
+    except BrainsweepError as error:
+        message = f"The sweep of {config_file} could not run: {redact(str(error))}"
+        say(make_console(stderr=True), message)
+        if config is not None and config.webhook_env:
+            _tell_of_failure(message, config.webhook_env)
+        return Failed(message=message)
+
+
+def _sweep_and_gate(config: "Config", verbose: bool) -> State:
+    from brainsweep.flows.launch import launch
+    from brainsweep.flows.plan import make_plan
+    from brainsweep.report import gate_words
+    from brainsweep.report.gate_text import print_gate
+
+    outcome, report = launch(make_plan(config), config, verbose=verbose)
+    if report is None:
+        return Cancelled(message=f"Run {outcome.run_id} was interrupted.")
+    console = make_console()
+    print_gate(report, console)
+    problems = [redact(problem) for problem in outcome.problems]
+    for problem in problems:
+        say(console, problem)
+    _publish(report)
+    message = " ".join([gate_words.title(report), *gate_words.reasons(report), *problems])
+    return Failed(message=message) if report.needs_attention else Completed(message=message)
+
+
+def _publish(report: "GateReport") -> None:
+    from brainsweep.report import gate_words
+    from brainsweep.report.gate_files import as_markdown
+
+    create_markdown_artifact(as_markdown(report), key="gate")
+    for grid in gate_words.grids(report):
+        rows = [dict(zip(grid.header, row, strict=True)) for row in grid.rows]
+        create_table_artifact(rows, key=f"gate-{grid.header[0].lower()}s")
+
+
+def _tell_of_failure(message: str, variable: str) -> None:
+    """A schedule that has stopped sweeping must not look like one that has nothing to report."""
+    from brainsweep.report import gate_webhook
+
+    try:
+        gate_webhook.post("the sweep could not run", [message], gate_webhook.url_from(variable))
+    except BrainsweepError as error:
+        say(make_console(stderr=True), f"Nothing was posted: {error}.")

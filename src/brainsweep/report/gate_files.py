@@ -1,0 +1,95 @@
+"""The gate's verdict as files for CI."""
+
+from collections.abc import Callable
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from brainsweep.analysis.rules import ALARMS
+from brainsweep.errors import InputError
+from brainsweep.report import gate_words, safe
+from brainsweep.report.gate_report import CaseLine, GateReport, SuiteLine
+
+# XML allows neither of these, and they are not control characters.
+_NOT_XML = {0xFFFE: r"\ufffe", 0xFFFF: r"\uffff"}
+
+
+def write_gate_files(
+    report: GateReport, *, junit: Path | None, markdown: Path | None, json: Path | None
+) -> None:
+    forms: list[tuple[Path | None, Callable[[GateReport], str]]] = [
+        (junit, as_junit),
+        (markdown, as_markdown),
+        (json, GateReport.as_json),
+    ]
+    for path, form in forms:
+        if path is None:
+            continue
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{form(report)}\n", encoding="utf-8")
+        except OSError as error:
+            cause = f"{error.strerror}. The verdict is stored: `brainsweep gate` writes it again"
+            raise InputError(cause, path) from None
+
+
+def as_markdown(report: GateReport) -> str:
+    def bullets(lines: list[str]) -> str:
+        return "\n".join(f"- {safe.markdown(line.replace('`', ''))}" for line in lines)
+
+    def table(grid: gate_words.Grid) -> str:
+        cells = [map(safe.markdown, row) for row in grid.rows]
+        rows = [grid.header, ["---"] * len(grid.header), *cells]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+    parts = [
+        f"### {safe.markdown(gate_words.title(report))}",
+        bullets(gate_words.reasons(report)),
+        *map(table, gate_words.grids(report)),
+        bullets(list(gate_words.footnotes(report))),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def as_junit(report: GateReport) -> str:
+    """A test for each case and model, one for each model's suite, and one for the verdict.
+
+    The file holds a failure or an error exactly when the gate's exit code is not 0.
+    """
+    root = Element("testsuites", name="brainsweep")
+    suites = {}
+    for line in report.suites:
+        suites[line.model] = suite = SubElement(root, "testsuite", name=_inert(line.model))
+        _add_test(suite, "whole suite", _outcome(line, report))
+    for case in report.cases:
+        _add_test(suites[case.model], case.case_id, _outcome(case, report))
+    undecided = ("error", " ".join(report.reasons)) if report.exit_code == 3 else None
+    _add_test(SubElement(root, "testsuite", name="gate"), "verdict reached", undecided)
+
+    totals = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for element in (root, *root):
+        for total, tag in totals.items():
+            element.set(total, str(len(element.findall(f".//{tag}"))))
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True).decode()  # type: ignore[no-any-return]
+
+
+def _outcome(line: CaseLine | SuiteLine, report: GateReport) -> tuple[str, str] | None:
+    if line.status in ALARMS:
+        is_case = isinstance(line, CaseLine)
+        message = gate_words.case_alarm(line) if is_case else gate_words.suite_alarm(line)
+        return ("skipped", f"Accepted: {message}") if report.accepted else ("failure", message)
+    if line.status in ("unconfirmed", "ungraded", "no_baseline"):
+        return "skipped", line.status.replace("_", " ")
+    return None
+
+
+def _add_test(suite: Element, name: str, outcome: tuple[str, str] | None) -> None:
+    test = SubElement(suite, "testcase", classname=suite.attrib["name"], name=_inert(name))
+    if outcome:
+        tag, message = outcome
+        SubElement(test, tag, message=_inert(message)).text = _inert(message)
+
+
+def _inert(text: str) -> str:
+    return safe.terminal(text).translate(_NOT_XML)
