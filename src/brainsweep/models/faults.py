@@ -12,6 +12,7 @@ from brainsweep.models.backend import CallError, Fault
 from brainsweep.redaction import redact
 
 _LONGEST_CAUSE = 400
+_PASSING = (408, 409, 424, 425, 499)  # client errors that are not the request's fault
 
 _OVERFLOW = re.compile(
     r"context_length_exceeded|maximum context length|exceeds? (the )?context"  # OpenAI, vLLM
@@ -80,7 +81,7 @@ def _meaning(status: int, details: str) -> tuple[Fault, str]:
         return "fatal", " Check the API key and what it may use."
     if status in (404, 405, 410) or (status < 500 and _MODEL.search(details)):
         return "fatal", " Check the model's name and address."
-    return "rejected" if 400 <= status < 500 and status not in (408, 409, 425) else "broken", ""
+    return "rejected" if 400 <= status < 500 and status not in _PASSING else "broken", ""
 
 
 def excerpt(text: str) -> str:

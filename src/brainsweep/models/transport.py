@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 LARGEST_REPLY = 8 * 2**20
 # A stream wraps every few characters in an envelope of their own.
 LARGEST_STREAM = 8 * LARGEST_REPLY
-_CONNECT_TIMEOUT_S = 10
+CONNECT_TIMEOUT_S = 10
 
 
 class HttpBackend:
@@ -92,7 +92,7 @@ class HttpBackend:
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
             proxy=None if urllib.request.proxy_bypass(self._host) else proxy,
-            timeout=aiohttp.ClientTimeout(total=self._timeout_s, sock_connect=_CONNECT_TIMEOUT_S),
+            timeout=aiohttp.ClientTimeout(total=self._timeout_s, sock_connect=CONNECT_TIMEOUT_S),
         )
         return self._session
 

@@ -23,8 +23,11 @@ def dumps(value: Any) -> bytes:
         return orjson.dumps(value, default=dict)
     except orjson.JSONEncodeError:
         # Escaping would be valid JSON too, but the big providers answer that with a 400.
-        text = json.dumps(value, ensure_ascii=False, default=dict)
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+        return clean(json.dumps(value, ensure_ascii=False, default=dict)).encode()
+
+
+def clean(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def arguments_text(arguments: Any) -> str:

@@ -1,0 +1,1 @@
+"""Runs open-weights models through transformers, which is an optional extra."""

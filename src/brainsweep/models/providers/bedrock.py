@@ -1,0 +1,173 @@
+"""Amazon Bedrock's Converse API, through boto3 in threads."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from brainsweep.errors import InputError
+from brainsweep.models import faults, wire
+from brainsweep.models.backend import Answer, Backend, CallError, Spec, Tokens, count
+from brainsweep.models.endpoint import host_of, parameters
+from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
+from brainsweep.models.transport import CONNECT_TIMEOUT_S, LARGEST_REPLY
+from brainsweep.records.chat import Finish, Message, Tool, ToolCall
+from brainsweep.redaction import expand, register
+
+_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
+VARIABLES = (
+    *_SECRETS,
+    "AWS_ACCESS_KEY_ID",
+    "AWS_PROFILE",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+)
+SETTINGS = {"base_url", "region"}
+_MOST_THREADS = 4096  # started as they are needed; the model's concurrency is the real limit
+_FINISHES: dict[str, Finish] = {
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "content_filtered": "refusal",
+    "guardrail_intervened": "refusal",
+}
+
+
+def connect(spec: Spec) -> Backend:
+    return _Converse(spec)
+
+
+class _Converse:
+    def __init__(self, spec: Spec) -> None:
+        import boto3
+        from botocore.exceptions import BotoCoreError
+
+        settings = spec.settings
+        for variable in _SECRETS:
+            register(os.environ.get(variable, ""))
+        try:
+            # boto3 itself reads only AWS_DEFAULT_REGION.
+            self._aws = boto3.Session(region_name=settings.region or os.environ.get("AWS_REGION"))
+        except BotoCoreError as error:
+            raise InputError(f"{error}.") from None
+        if not self._aws.region_name:
+            raise InputError("no AWS region. Set AWS_REGION, or `region` in the model's entry.")
+        self._url = expand(settings.base_url or "") or None
+        if self._url:
+            host_of(self._url)
+        reserved = {"modelId", "messages", "system", "toolConfig"}
+        self._fixed = {"modelId": spec.model, **parameters(spec, reserved)}
+        self._timeout_s = settings.timeout_s
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "bedrock")
+        self._lock = threading.Lock()
+        self._client: Any = None
+
+    async def send(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
+        request = {**self._fixed, "messages": alternating(messages, _blocks)}
+        if system := system_text(messages):
+            request["system"] = [_text(system)]
+        if tools:
+            request["toolConfig"] = {"tools": [_write_tool(tool) for tool in tools]}
+        return await asyncio.get_running_loop().run_in_executor(self._threads, self._call, request)
+
+    def _call(self, request: dict[str, Any]) -> Answer:
+        from botocore import exceptions
+        from botocore.parsers import ResponseParserError
+
+        try:
+            return _read(self._connected().converse(**request))
+        except exceptions.ClientError as error:
+            said, meta = error.response["Error"], error.response["ResponseMetadata"]
+            status = 429 if said.get("Code") == "ThrottlingException" else meta["HTTPStatusCode"]
+            cause = f"{said.get('Code')}: {said.get('Message')}"
+            wait = faults.retry_after(meta["HTTPHeaders"])
+            raise faults.classify(status, cause, cause, wait) from None
+        except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
+            raise CallError("broken", faults.excerpt(str(error))) from None
+        except exceptions.BotoCoreError as error:
+            # No credentials, or parameters that Converse does not have.
+            raise CallError("fatal", faults.excerpt(str(error))) from None
+        except (ResponseParserError, ValueError, LookupError, TypeError, AttributeError):
+            raise CallError("broken", "Bedrock sent HTTP 200 without a whole reply.") from None
+
+    def _connected(self) -> Any:
+        from botocore.config import Config
+
+        # Finding credentials can go to the network, so it happens here, off the event loop.
+        with self._lock:
+            if self._client is None:
+                config = Config(
+                    retries={"total_max_attempts": 1, "mode": "standard"},
+                    connect_timeout=CONNECT_TIMEOUT_S,
+                    read_timeout=self._timeout_s,
+                    max_pool_connections=_MOST_THREADS,
+                )
+                self._client = self._aws.client(
+                    "bedrock-runtime", endpoint_url=self._url, config=config
+                )
+        return self._client
+
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        if self._client:
+            self._client.close()
+
+
+def _write_tool(tool: Tool) -> dict[str, Any]:
+    described = {"name": tool.name, "description": tool.description or tool.name}
+    return {"toolSpec": {**described, "inputSchema": {"json": dict(tool.parameters)}}}
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"text": not_blank(wire.clean(text))}
+
+
+def _blocks(message: Message) -> Blocks:
+    if message.role == "tool":
+        # No `status`: only some of Bedrock's models accept it, and the text says as much.
+        result = {"toolUseId": message.tool_call_id, "content": [_text(message.content)]}
+        return [{"toolResult": result}]
+    calls = [_write_call(call) for call in message.tool_calls]
+    return calls if calls and not message.content.strip() else [_text(message.content), *calls]
+
+
+def _write_call(call: ToolCall) -> dict[str, Any]:
+    arguments = wire.arguments_object(call.arguments)
+    return {"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments}}
+
+
+def _read(data: Any) -> Answer:
+    texts, thoughts, calls = [], [], []
+    native: Blocks = []
+    for block in data["output"]["message"]["content"]:
+        if use := block.get("toolUse"):
+            arguments = wire.arguments_text(use.get("input"))
+            calls.append(ToolCall(wire.clean(use["toolUseId"]), wire.clean(use["name"]), arguments))
+            native.append(_write_call(calls[-1]))
+        elif reasoning := block.get("reasoningContent"):
+            thoughts.append(reasoning.get("reasoningText", {}).get("text", ""))
+            native.append(block)  # signed, so it goes back unchanged
+        elif block.get("text", "").strip():
+            texts.append(block["text"])
+            native.append(_text(block["text"]))
+    text, thinking = wire.clean("".join(texts)), wire.clean("\n".join(thoughts))
+    if len(text) + len(thinking) + sum(len(call.arguments) for call in calls) > LARGEST_REPLY:
+        raise CallError("broken", f"the reply is over {LARGEST_REPLY >> 20} MiB.")
+    return Answer(
+        Message(
+            "assistant", text, thinking, tuple(calls), native=native if text or calls else None
+        ),
+        _FINISHES.get(data["stopReason"]) or ("tool_calls" if calls else "stop"),
+        _tokens(data.get("usage")),
+    )
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    fresh, output = count(usage, "inputTokens"), count(usage, "outputTokens")
+    if fresh is None or output is None:
+        return None
+    read = count(usage, "cacheReadInputTokens") or 0
+    written = count(usage, "cacheWriteInputTokens") or 0
+    return Tokens(fresh + read + written, output, read, written)
