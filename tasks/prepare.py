@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brainsweep.cases.load import CaseFile, load_cases
-from brainsweep.cases.rules import check_key_is_hidden
+from brainsweep.cases.rules import locate_fault
 from brainsweep.cases.select import select
 from brainsweep.cases.template import template_fixture
 from brainsweep.config.files import beside
@@ -14,7 +14,7 @@ from brainsweep.documents.folder import read_folder
 from brainsweep.documents.formats import FORMATS, read_document, write
 from brainsweep.errors import FixtureError, InputError
 from brainsweep.records.case import Case, DocumentSpec
-from brainsweep.records.fixture import Document, fixture_token
+from brainsweep.records.fixture import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,8 @@ def prepare_cases(config: Config) -> Prepared:
             case = case.model_copy(update={"text": ""})
         else:
             case = _with_files(case, source)
-            if config.generator == TEMPLATE_GENERATOR or not case.setup_instructions:
-                _prove(case, source, config.seed or 0)
+        if config.generator == TEMPLATE_GENERATOR or not case.setup_instructions:
+            _prove(case, source, config.seed or 0)
         previous_path = case.path
         cases.append(_with_noise_folder(case, source, folders))
     return Prepared(tuple(cases), folders)
@@ -45,6 +45,7 @@ def prepare_cases(config: Config) -> Prepared:
 
 def _with_rows(files: list[CaseFile]) -> list[Case]:
     cases: dict[str, Case] = {}
+    lines = {file.case.path: file.source.line("test_id") for file in files}
     for file in files:
         rows = [file.case]
         if dataset := file.case.dataset:
@@ -54,7 +55,8 @@ def _with_rows(files: list[CaseFile]) -> list[Case]:
             rows = expand(file.case, path, dataset.columns)
         for case in rows:
             if (first := cases.setdefault(case.test_id, case)) is not case:
-                cause = f"duplicate test_id {case.test_id!r}, first in {first.path}"
+                place = f"{first.path}:{lines[first.path]}"
+                cause = f"duplicate test_id {case.test_id!r}, first in {place}"
                 raise file.source.error(cause, "test_id")
     return list(cases.values())
 
@@ -96,16 +98,15 @@ def _with_file(spec: DocumentSpec, source: Source, *location: str | int) -> Docu
 
 def _prove(case: Case, source: Source, seed: int) -> None:
     """Make one fixture, files included, as a run will."""
-    key = "dataset" if case.literal else "fixture" if case.fixture else "setup_instructions"
     try:
-        fixture = template_fixture(case, token=fixture_token("", 0), repetition=1, seed=seed)
+        # With this token, a message names a source id as it was written.
+        fixture = template_fixture(case, token="{{RUN}}", repetition=1, seed=seed)
         for document in fixture.documents:
             if document.format != "text" and document.data is None:
                 write(document.title, document.content, document.format)
     except (FixtureError, InputError) as error:
-        raise source.error(str(error), key) from None
-    if not case.literal:
-        check_key_is_hidden(case, fixture, source)
+        row = f" (in {case.test_id})" if case.literal else ""
+        raise locate_fault(f"{error}{row}", source) from None
 
 
 def _with_noise_folder(

@@ -44,7 +44,7 @@ _COMMON = re.compile(
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\{\{[^{}]*\}\}")
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 _QUOTED_TITLE = re.compile(r'title"?\s*:\s*"([^"\n]+)"')
-_SPACELESS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_SPACELESS = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
 # Few enough that a search for any word still has room for the real document among five hits.
 _USES_OF_A_WORD = 3
 
@@ -117,10 +117,9 @@ def _vocabulary(case: Case, spec: FixtureSpec) -> list[str]:
 
 def _words(text: str) -> Iterator[str]:
     letters = (char if unicodedata.category(char)[0] in "LMN" else " " for char in text)
-    for word in "".join(letters).split():
-        if any(char.isnumeric() for char in word):
-            continue
-        if _SPACELESS.search(word):
-            yield from (word[start : start + 2] for start in range(0, len(word) - 1, 2))
-        elif len(word) > 2 and not _COMMON.fullmatch(word):
-            yield word
+    for word in re.sub(f"({_SPACELESS}+)", r" \1 ", "".join(letters)).split():
+        if re.match(_SPACELESS, word):
+            parts = [word[start : start + 2] for start in range(0, len(word) - 1, 2)]
+        else:
+            parts = [word] if len(word) > 2 and not _COMMON.fullmatch(word) else []
+        yield from (part for part in parts if not any(map(str.isnumeric, part)))

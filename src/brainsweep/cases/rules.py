@@ -4,19 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from brainsweep.cases import defaults, prompts
-from brainsweep.cases.matching import contains
+from brainsweep.cases import prompts
 from brainsweep.cases.noise import MAX_LOOK_ALIKES
 from brainsweep.config.validation import spell, suggestion
 from brainsweep.config.yaml_file import Location, Source
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case, FixtureSpec
-from brainsweep.records.fixture import Fixture
 
 # Wider than what is filled, so that {{ RUN }} and {{run-id}} are caught too.
 _PLACEHOLDER = re.compile(r"\{\{( *[^\W\d][\w .-]{0,60})\}\}")
 _INVENTED = re.compile(r"<[A-Z][A-Z0-9]*_[A-Z0-9_]+>")
-_ORDINARY_WORDS = f"yes true false one {defaults.EXECUTION_INSTRUCTIONS} {prompts.ANSWER_SCHEMA}"
+_QUOTED = re.compile(r"(<\w+>)|'([^']+)'")
 _ALLOWED = {
     "setup_instructions": prompts.FIXTURE_PLACEHOLDERS,
     "fixture": prompts.FIXTURE_PLACEHOLDERS,
@@ -44,18 +42,19 @@ def check_case(case: Case, source: Source) -> None:
         _check_fixture(case.fixture, source)
 
 
-def check_key_is_hidden(case: Case, fixture: Fixture, source: Source) -> None:
-    """Refuse instructions that spell out an answer, unless as one choice beside a decoy."""
-    instructions = _PLACEHOLDER.sub(" ", case.execution_instructions)
-    for expected in fixture.expected:
-        if any(contains(instructions, decoy) for decoy in expected.decoys):
-            continue
-        for answer in expected.answers:
-            # "Step 2" and "say yes or no" give nothing away.
-            ordinary = len(answer) < 3 or contains(_ORDINARY_WORDS, answer)
-            if not ordinary and contains(instructions, answer):
-                cause = f"execution_instructions show the executor the answer {answer!r}; remove it"
-                raise _error_at(source, cause, answer, "execution_instructions")
+def locate_fault(cause: str, source: Source) -> InputError:
+    """A fault of the fixture, on the line of the part that it names."""
+    key = next(
+        key for key in ("dataset", "fixture", "setup_instructions") if source.values.get(key)
+    )
+    quoted = named[named.lastindex or 0] if (named := _QUOTED.search(cause)) else ""
+    if found := re.match(r"values\.(\w+)", cause):
+        return source.error(cause, "values", found[1])
+    if found := re.search(r"num_documents|num_questions|^values|execution_instructions", cause):
+        return _error_at(source, cause, quoted, found[0])
+    if key == "fixture" and (found := re.match(r"expected answer (\d+)", cause)):
+        return source.error(cause, key, "expected_answers", int(found[1]))
+    return _error_at(source, cause, quoted, key)
 
 
 def _error_at(source: Source, cause: str, text: str, *location: str | int) -> InputError:

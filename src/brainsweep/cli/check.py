@@ -55,7 +55,9 @@ def _print_table(cases: Sequence["Case"], repetitions: int | None) -> None:
     table = Table(*(Column(name, overflow="fold") for name in headers), box=None, pad_edge=False)
     for _, of_one_file in groupby(cases, lambda case: case.path):
         case, *rows = of_one_file
-        name = f"{case.test_id} and {plural(len(rows), 'more row')}" if rows else case.test_id
+        name = case.test_id
+        if rows:
+            name = f"{name.partition('/')[0]}/* ({plural(len(rows) + 1, 'row')})"
         count = str(repetitions or case.repetitions)
         cells = (name, case.category, case.severity, count, ", ".join(case.tags), case.description)
         table.add_row(*(Text(safe.terminal(cell.strip())) for cell in cells[: len(headers)]))

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, JsonValue, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import ErrorDetails
@@ -29,6 +29,7 @@ _PROBLEMS = {
     "float_parsing": "must be a number, such as 0.5",
     "bool_parsing": "must be true or false",
     "string_too_short": "must not be empty",
+    "too_short": "must not be empty",
 }
 
 
@@ -115,7 +116,7 @@ def _options(annotation: Any) -> list[Any]:
         return _options(get_args(annotation)[0])
     if get_origin(annotation) in (Union, UnionType):
         return [option for member in get_args(annotation) for option in _options(member)]
-    return [annotation]
+    return [Any if annotation is JsonValue else annotation]
 
 
 def _item_type(options: list[Any], containers: tuple[type, ...], index: int) -> Any:

@@ -24,6 +24,7 @@ _OLE_FILE = b"\xd0\xcf\x11\xe0"
 _UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = {"footnote": RELATIONSHIP_TYPE.FOOTNOTES, "endnote": RELATIONSHIP_TYPE.ENDNOTES}
+_RAISED = f"{qn('w:rPr')}/{qn('w:vertAlign')}[@{qn('w:val')}='superscript']"
 _LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
@@ -132,7 +133,9 @@ def _inline(element: Any, part: Any, field: list[str]) -> Iterator[str]:
     for child in element:
         tag = _tag(child)
         if tag == "t":
-            yield child.text or ""
+            text = child.text or ""
+            # Joined, a figure and a raised digit would read as another figure.
+            yield f"^{text}" if text[:1].isdigit() and element.find(_RAISED) is not None else text
         elif tag in _CHARACTERS:
             yield _CHARACTERS[tag]
         elif tag == "instrText":

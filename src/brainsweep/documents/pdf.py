@@ -59,21 +59,36 @@ def read(data: bytes, name: str) -> str:
 
 
 def _drawing_size(page: PageObject) -> int:
-    contents = page.get_contents()
-    return 0 if contents is None else len(contents.get_data())
+    objects = _entry(_entry(page, "/Resources"), "/XObject") or {}
+    forms = (objects[name] for name in objects if _entry(objects[name], "/Subtype") == "/Form")
+    return sum(len(each.get_data()) for each in (page.get_contents(), *forms) if each is not None)
 
 
 def _page_text(page: PageObject) -> str:
-    text = "\n".join(" ".join(line.split()) for line in page.extract_text().split("\n"))
+    pieces = [("", 0.0)]
+
+    def gather(text: str, _: Any, matrix: list[float], __: Any, font_size: float) -> None:
+        size = abs(font_size * matrix[3])
+        before, size_before = pieces[-1]
+        # Joined, a figure and the small mark of its footnote would read as another figure.
+        if before[-1:].isdigit() and text[:1].isdigit() and size < 0.85 * size_before:
+            text = f"^{text}"
+        if text:
+            pieces.append((text, size))
+
+    page.extract_text(visitor_text=gather)
+    lines = "".join(text for text, _ in pieces).split("\n")
+    text = "\n".join(" ".join(line.split()) for line in lines).strip()
     annotations: Any = page.annotations or ()
     actions = (_entry(annotation.get_object(), "/A") for annotation in annotations)
     urls = dict.fromkeys(str(url) for action in actions if (url := _entry(action, "/URI")))
-    return "\n".join([text.strip(), *(f"Link: {url}" for url in urls if url not in text)])
+    return "\n".join([text, *(f"Link: {url}" for url in urls if url not in text)])
 
 
 def _entry(dictionary: Any, key: str) -> Any:
-    # Indexing follows a reference, and `get` does not.
-    return dictionary[key] if isinstance(dictionary, dict) and key in dictionary else None  # noqa: RUF100, SIM401
+    if isinstance(dictionary, dict) and key in dictionary:
+        return dictionary[key]  # indexing follows a reference, and `get` does not
+    return None
 
 
 def write(title: str, content: str) -> bytes:

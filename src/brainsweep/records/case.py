@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
 from pydantic.json_schema import SkipJsonSchema
 
 from brainsweep.records.fields import Name, Names, as_list
@@ -94,7 +94,9 @@ class Case(_Frozen):
         "required", description="exact allows no citation beside the required ones."
     )
     forbidden_tools: Names = Field((), description="Calling one of these fails the question.")
-    noise: int | str = Field(12, description="How many look-alike documents, or a folder of yours.")
+    noise: StrictInt | str = Field(
+        12, description="How many look-alike documents, or a folder of yours."
+    )
 
     # Set by the loader. A field that the JSON Schema skips is refused in a case file.
     literal: SkipJsonSchema[bool] = False  # a dataset row: only {{RUN}} in source ids is filled
