@@ -1,12 +1,15 @@
 """A plan in the store. What every rate needs is kept apart from the bulky text of the cases."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 from brainsweep.records.plan import Plan, PlannedCase
+from brainsweep.redaction import redact
 from brainsweep.storage.database import Database
 from brainsweep.storage.layout import new_stem
 from brainsweep.storage.objects import Objects
@@ -22,6 +25,8 @@ from brainsweep.storage.tables import (
     Table,
 )
 
+_SHARED = ("execution_instructions", "judge_instructions")
+
 
 def write_plan(objects: Objects, plan: Plan) -> None:
     from brainsweep.storage.parquet import write_rows
@@ -31,14 +36,7 @@ def write_plan(objects: Objects, plan: Plan) -> None:
 
     if plan.seed not in INT64:
         raise InputError(f"the seed {plan.seed} does not fit in 64 bits: choose a smaller one")
-    # Each string is redacted before it is escaped as JSON, which would disguise a secret.
-    write(
-        DEFINITIONS,
-        (
-            {"position": position, "definition": _json(planned.case.model_dump(mode="json"))}
-            for position, planned in enumerate(plan.cases)
-        ),
-    )
+    write(DEFINITIONS, (_definition(n, planned.case) for n, planned in enumerate(plan.cases)))
     if plan.noise_folders:
         write(NOISE, (NOISE.shape.encode(NoiseRow(*each)) for each in plan.noise_folders.items()))
     write(CASES, (CASES.shape.encode(_case_row(*each)) for each in enumerate(plan.cases)))
@@ -48,9 +46,10 @@ def write_plan(objects: Objects, plan: Plan) -> None:
 
 def read_plan(database: Database, run_id: str) -> Plan:
     (run,) = map(RUNS.shape.decode, database.rows("FROM stored.runs"))
-    cases = database.rows(
+    cases = database.consume(
         "SELECT definition, fingerprint, repetitions, models "
-        "FROM stored.cases LEFT JOIN stored.definitions USING (position) ORDER BY position"
+        "FROM stored.cases LEFT JOIN stored.definitions USING (position) ORDER BY position",
+        lambda _, rows: tuple(_planned_case(*row) for row in rows if row[0]),
     )
     plan = Plan(
         run_id=run_id,
@@ -62,7 +61,7 @@ def read_plan(database: Database, run_id: str) -> Plan:
         judge=run.judge,
         generator_fingerprint=run.generator_fingerprint,
         judge_fingerprint=run.judge_fingerprint,
-        cases=tuple(_planned_case(row) for row in cases if row["definition"]),
+        cases=cases,
         settings=json.loads(run.settings),
         noise_folders={
             row.folder: row.documents
@@ -77,6 +76,7 @@ def read_plan(database: Database, run_id: str) -> Plan:
 
 
 def _json(value: object) -> str:
+    """Each string is redacted by itself, as a cut through an escape would break the JSON."""
     return json.dumps(storable_json(value), ensure_ascii=False, separators=(",", ":"))
 
 
@@ -100,9 +100,21 @@ def _case_row(position: int, planned: PlannedCase) -> CaseRow:
     )
 
 
-def _planned_case(row: Row) -> PlannedCase:
-    case = Case.model_validate_json(row["definition"])
-    return PlannedCase(case, row["fingerprint"], row["repetitions"], tuple(row["models"]))
+def _definition(position: int, case: Case) -> Row:
+    with suppress(ValueError):  # a lone surrogate
+        text = case.model_dump_json()
+        if redact(text) == text:
+            return {"position": position, "definition": text}
+    return {"position": position, "definition": _json(case.model_dump(mode="json"))}
+
+
+def _planned_case(
+    definition: str, fingerprint: str, repetitions: int, models: list[str]
+) -> PlannedCase:
+    case = Case.model_validate_json(definition)
+    # A dataset's rows have the same instructions, and every worker is sent the whole plan.
+    shared = {name: sys.intern(getattr(case, name)) for name in _SHARED}
+    return PlannedCase(case.model_copy(update=shared), fingerprint, repetitions, tuple(models))
 
 
 def _run_row(plan: Plan) -> RunRow:

@@ -155,8 +155,13 @@ class Store:
         return patiently(attempt)
 
     def read_fixture(self, run_id: str, fixture_id: str) -> FixtureRecord:
-        with self.database([run_id]) as database:
-            found = recall.fixtures(database, ALL_SLOTS, "fixture_id = ?", fixture_id)
+        """Waits out an outage, as `recall` does."""
+
+        def attempt() -> list[FixtureRecord]:
+            with self.database([run_id]) as database:
+                return recall.fixtures(database, ALL_SLOTS, "fixture_id = ?", fixture_id)
+
+        found = patiently(attempt)
         if not found:
             raise self._unknown("fixture", fixture_id)
         return found[0]

@@ -53,6 +53,7 @@ class Writer:
         self._rows: dict[Table, list[Row]] = {table: [] for table in _ORDER}
         self._size = 0
         self._backlog: deque[_Batch] = deque()
+        self._flushing = asyncio.Lock()
         self._draining = threading.Lock()
         self._down_since: float | None = None
         self._failure: StoreError | None = None
@@ -83,7 +84,12 @@ class Writer:
 
     async def flush(self) -> None:
         """Return when all that was added is in the store. An outage is waited out."""
-        self._seal()
+        # Callers who come during a write share the next one, instead of making a file each.
+        async with self._flushing:
+            self._seal()
+            await self._write_backlog()
+
+    async def _write_backlog(self) -> None:
         while self._backlog:
             try:
                 await asyncio.to_thread(self._drain)

@@ -9,6 +9,7 @@ the judge, and a dot has no result yet.
 
 import asyncio
 import dataclasses
+import functools
 import itertools
 import json
 import random
@@ -23,6 +24,7 @@ from brainsweep.records.results import Check, FixtureRecord, Spend, Trial, Trial
 
 START = datetime(2026, 1, 1, 2, tzinfo=UTC)
 COST = 0.002
+_WORDS = ["".join(random.Random(n).choices("etaoinshrdlu", k=3 + n % 6)) for n in range(500)]
 _numbers = itertools.count()
 
 # The failure's kind, the check that finds it, the score, and whether it is critical.
@@ -130,6 +132,33 @@ def make_trial(plan, made, model, letter, **fields):
         else Conversation("execute", 0, messages)
     )
     return TrialRecord(dataclasses.replace(trial, **fields), (conversation,))
+
+
+def full_trial(plan, slot, model):
+    """A passed trial and its fixture, with a generator's and a judge's call and long prompts."""
+    made = make_fixture(plan, slot)
+    record = make_trial(plan, made, model, "P")
+    token, word = made.fixture.token, made.fixture.expected[0].answers[0]
+    chance = random.Random(token)
+
+    def call(stage, question, words):
+        prompt = f" {token} {word} ".join(_prose(stage, part, words) for part in range(4))
+        reply = f"{word}: {' '.join(chance.choices(_WORDS, k=30))}"
+        return Conversation(stage, question, (Message("user", prompt), Message("assistant", reply)))
+
+    asked, answered = call("execute", 0, 50).messages
+    execution = Conversation(
+        "execute", 0, (asked, *record.conversations[0].messages[1:3], answered)
+    )
+    return (
+        dataclasses.replace(made, conversations=(call("generate", None, 90),)),
+        TrialRecord(record.trial, (execution, call("judge", 0, 110))),
+    )
+
+
+@functools.cache
+def _prose(stage, part, words):
+    return " ".join(random.Random(f"{stage}{part}").choices(_WORDS, k=words))
 
 
 def _verdict(letter, word, answer):
