@@ -1,0 +1,135 @@
+"""How a sweep behaves under latency and at scale: `python -m benchmarks.scale SCENARIO`.
+
+Each scenario runs the real command on the workload of `make bench`, and gives no figure unless
+every trial passed.
+"""
+
+import argparse
+import inspect
+import tempfile
+from pathlib import Path
+
+from benchmarks.harness.command import benchmark, say, start_up
+from benchmarks.harness.runs import run_brainsweep, run_peer
+from infra.services import prefect_server
+
+
+def latency(trials: int = 20_000, in_flight: int = 1000, seconds: float = 1.0) -> None:
+    """The share of the ideal rate, with a slow model and many calls in flight."""
+    # One model plays all three roles, so that its limit is the limit on all calls.
+    run = run_brainsweep(
+        trials,
+        executors=["all"],
+        generator="all",
+        judge="all",
+        concurrency=in_flight,
+        latency={"all": seconds},
+    )
+    ideal, took = run.traffic.calls * seconds / in_flight, run.traffic.seconds()
+    say(
+        f"{trials:,} trials, {run.traffic.calls:,} calls of {seconds:g} s, "
+        f"at most {run.traffic.most_in_flight:,} in flight of {in_flight:,} allowed\n"
+        f"first call to last reply: {took:.1f} s, ideally {ideal:.1f} s: "
+        f"{ideal / took:.1%} of the ideal rate ({run.cost.wall_s:.1f} s with start-up)"
+    )
+
+
+def slow_model(repetitions: int = 600, in_flight: int = 20, seconds: float = 0.1) -> None:
+    """How much a model that is ten times slower holds up three others."""
+    fast = ["fast-1", "fast-2", "fast-3"]
+    delays = {**dict.fromkeys(fast, seconds), "slow": 10 * seconds}
+    alone = run_brainsweep(repetitions, executors=fast, concurrency=in_flight, latency=delays)
+    alone_s = alone.traffic.seconds(*fast)
+    say(f"three models alone, {repetitions:,} trials each: {alone_s:.1f} s from the first call")
+    # The slow model is named first, which is the worst order for the others.
+    mixed = run_brainsweep(
+        repetitions, executors=["slow", *fast], concurrency=in_flight, latency=delays
+    )
+    mixed_s = mixed.traffic.seconds(*fast)
+    say(
+        f"beside the slow one: {mixed_s:.1f} s ({mixed_s / alone_s - 1:+.1%}); "
+        f"the slow one took {mixed.traffic.seconds('slow'):.1f} s"
+    )
+
+
+def memory(small: int = 10_000, large: int = 100_000) -> None:
+    """Peak memory of all processes, and time, for two sizes of sweep."""
+    peaks, seconds = [], []
+    for trials in (small, large):
+        run = run_brainsweep(trials, memory=True)
+        peaks.append(run.cost.peak_bytes)
+        seconds.append(run.traffic.seconds())
+        say(
+            f"{trials:,} trials: peak {peaks[-1] / 2**20:,.0f} MiB (PSS, sampled twice a second), "
+            f"{seconds[-1]:.1f} s from first call to last reply, {run.cost.wall_s:.1f} s in all"
+        )
+    say(
+        f"{large / small:g}x the trials: memory {peaks[1] / peaks[0] - 1:+.1%}, "
+        f"{seconds[1] / seconds[0]:.1f}x the time, start-up aside"
+    )
+
+
+def planning(small: int = 100, large: int = 1_000_000) -> None:
+    """The wait for the first model call. The large sweep is stopped with Ctrl-C soon after."""
+    run_brainsweep(1)  # Fills the caches, which would make the small sweep look slow.
+    waits = []
+    for trials, stop_after_calls in ((small, None), (large, 2000)):
+        run = run_brainsweep(trials, stop_after_calls=stop_after_calls)
+        waits.append(run.traffic.first_call - run.cost.started)
+        say(
+            f"{trials:,} planned: first call after {waits[-1]:.1f} s; all {run.trials:,} run passed"
+        )
+    say(f"planning {large:,} trials adds {waits[1] - waits[0]:+.1f} s")
+
+
+def startup(repeats: int = 3) -> None:
+    """A run of one trial, with and without a running Prefect server, beside Inspect AI."""
+    peer, cpu = start_up(lambda: run_peer("Inspect AI", 1), repeats)
+    say(f"Inspect AI: {peer:.1f} s, {cpu:.1f} s of CPU")
+    wall, cpu = start_up(lambda: run_brainsweep(1), repeats)
+    say(f"brainsweep: {wall:.1f} s ({wall / peer:.2f}x), {cpu:.1f} s of CPU")
+    with tempfile.TemporaryDirectory() as folder, prefect_server(Path(folder)) as server:
+        server.wait_until_ready()
+        wall, cpu = start_up(lambda: run_brainsweep(1, exports=server.exports), repeats)
+    say(
+        f"brainsweep with a Prefect server running: {wall:.1f} s ({wall / peer:.2f}x), "
+        f"{cpu:.1f} s of CPU, the server's aside"
+    )
+
+
+def workers(trials: int = 10_000, most: int = 2) -> None:
+    """Trials a second with one worker and with more."""
+    rates = []
+    for count in range(1, most + 1):
+        run = run_brainsweep(trials, workers=count)
+        rates.append(trials / run.traffic.seconds())
+        say(
+            f"--workers {count}: {rates[-1]:,.0f} trials a second, start-up aside "
+            f"({rates[-1] / rates[0]:.2f}x); {run.cost.wall_s:.1f} s and "
+            f"{run.cost.cpu_s:.1f} s of CPU in all"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    commands = parser.add_subparsers(required=True, metavar="SCENARIO")
+    for scenario in (latency, slow_model, memory, planning, startup, workers):
+        command = commands.add_parser(scenario.__name__.replace("_", "-"), help=scenario.__doc__)
+        command.set_defaults(scenario=scenario)
+        for name, parameter in inspect.signature(scenario).parameters.items():
+            command.add_argument(
+                f"--{name.replace('_', '-')}",
+                type=parameter.annotation,
+                default=parameter.default,
+                help="default: %(default)s",
+            )
+    options = vars(parser.parse_args())
+    chosen = options.pop("scenario")
+    if min(options.values()) <= 0:
+        parser.error("sizes and times must be above 0")
+    with benchmark():
+        chosen(**options)
+
+
+if __name__ == "__main__":
+    main()
