@@ -6,6 +6,8 @@ PYTEST_FLAGS ?= -n 2 --dist loadfile
 PINS := requirements/pins.txt
 UV := .venv/bin/uv
 INSTALL := $(UV) pip install --quiet --constraints $(PINS) --build-constraints $(PINS)
+COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make pins"
 MODEL := hf/ibm-granite/granite-4.0-350m
 
 # Where .ci/install puts the programs that some tests need.
@@ -32,7 +34,8 @@ demo-model: .venv-hf/.installed ## Sweep a few cases with a small real model, on
 	.venv-hf/bin/brainsweep run --name demo-model -m $(MODEL) --category context_isolation -n 1
 
 test-model: .venv-hf/.installed ## Run the tests that need a real model
-	.venv-hf/bin/pytest -m model -rs
+	@command -v llama-server >/dev/null || $(MAKE) --no-print-directory .tools/bin/llama-server
+	.venv-hf/bin/pytest -m model -p support.no_skips -rP
 
 bench: .venv/.runtime .venv-peers/.installed ## Measure brainsweep beside Inspect AI and pydantic-evals
 	.venv/bin/python -m benchmarks.peers $(BENCH_FLAGS)
@@ -43,9 +46,6 @@ stack: .venv/.runtime ## Run Prefect, MinIO and two Ray nodes as local processes
 pins: $(UV) ## Bring the pinned versions into line with the declared dependencies
 	$(COMPILE) pyproject.toml requirements/image.in --extra dev --output-file $(PINS) $(PINS_FLAGS)
 	$(COMPILE) requirements/peers.in --output-file requirements/peers.txt $(PINS_FLAGS)
-
-COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-annotate \
-	--custom-compile-command "make pins"
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
@@ -73,3 +73,11 @@ $(UV):
 	$(UV) venv --quiet --allow-existing --python .venv/bin/python .venv-peers
 	$(UV) pip sync --quiet --compile-bytecode --python .venv-peers requirements/peers.txt
 	@touch $@
+
+.tools/bin/llama-server:
+	@command -v micromamba >/dev/null || \
+		{ echo "Put llama.cpp's llama-server on PATH, or micromamba to install it with."; exit 2; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/llama" --override-channels \
+		--channel conda-forge 'llama.cpp=9222=cpu*'
+	mkdir -p .tools/bin
+	ln -sf ../llama/bin/llama-server $@

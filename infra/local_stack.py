@@ -18,7 +18,8 @@ def serve(folder: Path, nodes: int, cpus: int) -> None:
     with contextlib.ExitStack() as running:
         prefect = running.enter_context(prefect_server(folder))
         minio = running.enter_context(minio_server(folder))
-        ray = running.enter_context(ray_cluster(folder, nodes=nodes, cpus=cpus))
+        # A node prefers its own AWS variables to the driver's, and this shell may have some.
+        ray = running.enter_context(ray_cluster(folder, nodes=nodes, cpus=cpus, env=minio.exports))
         minio.wait_until_ready()
         prefect.wait_until_ready()
 

@@ -151,6 +151,7 @@ def minio_server(folder: Path) -> Service:
             "AWS_ENDPOINT_URL_S3": f"http://{LOOPBACK}:{port}",
             "AWS_ACCESS_KEY_ID": user,
             "AWS_SECRET_ACCESS_KEY": password,
+            "AWS_SESSION_TOKEN": "",  # MinIO would refuse one that is left from an AWS login.
         },
         settings={
             "MINIO_ROOT_USER": user,
@@ -178,7 +179,10 @@ def _node_id(log: Path) -> str:
 
 
 @contextlib.contextmanager
-def ray_cluster(folder: Path, *, nodes: int = 2, cpus: int = 1) -> Iterator[RayCluster]:
+def ray_cluster(
+    folder: Path, *, nodes: int = 2, cpus: int = 1, env: Mapping[str, str] | None = None
+) -> Iterator[RayCluster]:
+    """`env` is added to the nodes' environment."""
     port = free_port()
     exports = {
         "RAY_AUTH_MODE": "token",
@@ -201,7 +205,7 @@ def ray_cluster(folder: Path, *, nodes: int = 2, cpus: int = 1) -> Iterator[RayC
                 log=log,
                 ready=lambda: bool(_node_id(log)),
                 exports=exports,
-                settings={"RAY_USAGE_STATS_ENABLED": "0"},
+                settings={**(env or {}), "RAY_USAGE_STATS_ENABLED": "0"},
             )
             running.enter_context(node).wait_until_ready()
             return node

@@ -6,13 +6,13 @@ import re
 import shutil
 import subprocess
 import tomllib
+from pathlib import Path
 
 import kubernetes_validate
 import pytest
 import yaml
 
-from support.ray_cluster import ROOT
-
+ROOT = Path(__file__).resolve().parents[2]
 INFRA = ROOT / "infra"
 DOCKERFILE = (INFRA / "Dockerfile").read_text()
 SECRETS = ("POSTGRES_PASSWORD", "PREFECT_PASSWORD", "MINIO_PASSWORD", "RAY_AUTH_TOKEN")

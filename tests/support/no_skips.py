@@ -1,4 +1,4 @@
-"""A pytest plugin for CI, where every program is installed: a skip means a broken installation."""
+"""A pytest plugin for where every program is installed, as in CI: there a skip is a failure."""
 
 import pytest
 
@@ -11,7 +11,7 @@ def _fail_if_skipped(report):
         reason = report.longrepr[2]
         if ALLOWED not in reason:
             report.outcome = "failed"
-            report.longrepr = f"No test may be skipped in CI. {reason}"
+            report.longrepr = f"No test may be skipped here. {reason}"
     return report
 
 

@@ -5,12 +5,6 @@ with ray_cluster(tmp_path) as cluster:
     cluster.nodes[1].kill()
 """
 
-import sys
-from pathlib import Path
+from infra.services import ray_cluster
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.append(str(ROOT))
-
-from infra.services import ray_cluster  # noqa: E402
-
-__all__ = ["ROOT", "ray_cluster"]
+__all__ = ["ray_cluster"]

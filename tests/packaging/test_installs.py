@@ -1,0 +1,127 @@
+"""Installs brainsweep as a user would, and runs the demo far from the checkout.
+
+Nothing is downloaded: the new environment gets links to the installed dependencies, but only to
+those that the package declares, so an import that it forgot to declare fails here.
+"""
+
+import importlib.metadata
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+ROOT = Path(__file__).resolve().parents[2]
+AGENTS = ("baseline/retriever", "baseline/leaker", "baseline/guesser")
+OWN_MODULES = ("tasks", "flows", "storage")
+
+
+def run(*command, cwd, env=None):
+    done = subprocess.run(
+        command, cwd=cwd, env={**os.environ, **(env or {})}, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree as one commit, so that edits are tested before they are committed."""
+    if not shutil.which("git") or not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    copy = tmp_path_factory.mktemp("repository")
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(None, listed.split("\0")):
+        if (ROOT / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name, follow_symlinks=False)
+    git = ("git", "-c", "user.name=test", "-c", "user.email=test@localhost")
+    for step in (("init",), ("add", "."), ("commit", "--no-gpg-sign", "-m", "Everything")):
+        run(*git, *step, cwd=copy)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    """With no target named, `build` makes the sdist and then the wheel from that."""
+    dist = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", dist, repository, cwd=dist)
+    (built,) = dist.glob("*.whl")
+    return built
+
+
+def dependencies(distribution, extra="", seen=None):
+    seen = set() if seen is None else seen
+    for requirement in map(Requirement, distribution.requires or ()):
+        if requirement.marker is None or requirement.marker.evaluate({"extra": extra}):
+            found = importlib.metadata.distribution(requirement.name)
+            for wanted in ("", *requirement.extras):
+                if (found.name, wanted) not in seen:
+                    seen.add((found.name, wanted))
+                    yield found
+                    yield from dependencies(found, wanted, seen)
+
+
+def install(source, folder):
+    """Gives the command in a new environment."""
+    venv.create(folder, symlinks=True)
+    installed = sysconfig.get_path("purelib")
+    run(
+        *(sys.executable, "-m", "uv", "pip", "install", "--python", folder, source),
+        *("--offline", "--no-cache", "--no-deps", "--no-build-isolation"),
+        cwd=folder,
+        env={"PYTHONPATH": installed} if isinstance(source, str) else None,  # for hatchling
+    )
+    (packages,) = folder.glob("lib/*/site-packages")
+    (package,) = importlib.metadata.distributions(path=[str(packages)])
+    tops = {file.parts[0] for found in dependencies(package) for file in found.files}
+    for top in tops - {"..", "__pycache__"}:
+        (packages / top).symlink_to(Path(installed, top))
+    return folder / "bin" / "brainsweep"
+
+
+def test_the_wheel_holds_every_file_of_the_package_and_nothing_beside_it(repository, wheel):
+    sources = {"src/brainsweep": "brainsweep", **{top: f"brainsweep/{top}" for top in OWN_MODULES}}
+    expected = {
+        f"{target}/{file.relative_to(repository / source)}"
+        for source, target in sources.items()
+        for file in (repository / source).rglob("*")
+        if file.is_file()
+    }
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+
+    assert {name for name in names if ".dist-info/" not in name} == expected
+    assert {".sql", ".yaml", ".html", ".typed"} <= {Path(name).suffix for name in expected}
+    assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
+
+
+@pytest.mark.stack
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_install_runs_the_demo_beside_the_users_own_modules(origin, request, tmp_path):
+    if origin == "wheel":
+        source = request.getfixturevalue("wheel")
+    else:
+        source = f"git+{request.getfixturevalue('repository').as_uri()}"
+    command = install(source, tmp_path / "environment")
+    project = tmp_path / "project"
+    project.mkdir()
+    for name in OWN_MODULES:
+        (project / f"{name}.py").write_text(f"raise SystemExit('{name}.py of the user was run')\n")
+
+    run(command, "run", "-n", "1", *(f"--model={agent}" for agent in AGENTS), cwd=project)
+    scores = run(command, "sql", "from model_scores", "--format", "json", cwd=project)
+    run(command, "report", "-o", "report.html", cwd=project)
+
+    rows = {row["model"]: row for row in json.loads(scores)}
+    retriever, leaker, guesser = (rows[agent] for agent in AGENTS)
+    assert all(row["graded"] == row["planned"] > 0 for row in rows.values())
+    assert retriever["pass_rate"] > max(leaker["pass_rate"], guesser["pass_rate"])
+    assert "baseline/leaker" in (project / "report.html").read_text()
