@@ -12,7 +12,7 @@ from brainsweep.records.plan import Plan
 from brainsweep.storage.store import open_store
 
 if TYPE_CHECKING:
-    from brainsweep.analysis.gate import GateReport
+    from brainsweep.report.gate_report import GateReport
 
 
 def launch(

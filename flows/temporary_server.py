@@ -57,11 +57,15 @@ async def _serve(descriptor: int) -> None:
     import uvicorn
     from prefect.server.api.server import create_app
     from prefect.server.database import provide_database_interface
+    from sqlalchemy.schema import CreateIndex, CreateTable
 
     # Creating today's tables takes a fraction of the time that replaying every migration does.
     database = provide_database_interface()
     async with (await database.engine()).begin() as connection:
-        await connection.run_sync(database.Base.metadata.create_all)
+        for table in database.Base.metadata.tables.values():
+            await connection.execute(CreateTable(table))
+            for index in table.indexes:  # Prefect declares some of them twice.
+                await connection.execute(CreateIndex(index, if_not_exists=True))
     app = create_app(ephemeral=True, final=True)
     gc.freeze()
     gc.enable()
