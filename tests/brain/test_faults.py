@@ -17,9 +17,8 @@ OWN = id_of(FIXTURE)
 
 @pytest.fixture
 async def scope(server):
-    async with open_brain(server.config(timeout=1)) as brain:
-        async with brain.plant(FIXTURE, NO_NOISE) as planted:
-            yield planted
+    async with open_brain(server.config()) as brain, brain.plant(FIXTURE, NO_NOISE) as planted:
+        yield planted
 
 
 def children(name):
@@ -52,11 +51,21 @@ async def test_a_server_that_rejects_every_call_is_not_the_models_mistake(server
         await search(scope, "gate")
 
 
-async def test_a_hang_is_a_bounded_error_that_spares_the_session(server, scope):
-    server.tools["brain_search"] = lambda **_: asyncio.sleep(60)
-    with pytest.raises(BrainError, match=r"no answer in 1 s \(brain.timeout\)"):
-        await search(scope, "gate")
-    assert (await fetch(scope, OWN)).source_ids == (OWN,)
+async def test_an_index_that_has_lost_the_document_is_an_error(server, scope):
+    assert (await search(scope, "weather")).source_ids == ()
+    await scope.verify()
+    server.tools["brain_search"] = lambda **_: {"hits": []}
+    with pytest.raises(BrainError, match="its search has lost"):
+        await scope.verify()
+
+
+async def test_a_hang_is_a_bounded_error_that_spares_the_session(server):
+    config = server.config(timeout=2)
+    async with open_brain(config) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
+        server.tools["brain_search"] = lambda **_: asyncio.sleep(60)
+        with pytest.raises(BrainError, match=r"no answer in 2 s \(brain.timeout\)"):
+            await search(scope, "gate")
+        assert (await fetch(scope, OWN)).source_ids == (OWN,)
     assert server.sessions == 1
 
 
@@ -78,7 +87,7 @@ async def test_calls_wait_for_a_restart_and_share_one_new_session(server, scope)
 
 
 async def test_a_dead_server_is_an_error_and_its_documents_are_listed(server):
-    async with open_brain(server.config(timeout=0.5)) as brain:
+    async with open_brain(server.config(reconnect_timeout=0.3)) as brain:
         async with brain.plant(FIXTURE, NO_NOISE) as scope:
             await server.stop()
             with pytest.raises(BrainError, match="cannot connect"):
@@ -91,11 +100,11 @@ async def test_a_dead_server_is_an_error_and_its_documents_are_listed(server):
 
 
 async def test_a_stdio_server_that_dies_is_started_again(npm_home):
-    async with open_brain(example("server-memory")) as brain:
-        async with brain.plant(FIXTURE, NO_NOISE) as scope:
-            (process,) = children("mcp-server-memory")
-            process.kill()
-            assert (await fetch(scope, OWN)).source_ids == (OWN,)
+    config = example("server-memory")
+    async with open_brain(config) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
+        (process,) = children("mcp-server-memory")
+        process.kill()
+        assert (await fetch(scope, OWN)).source_ids == (OWN,)
     assert children("mcp-server-memory") == []
     assert (npm_home / "memory.jsonl").read_text() == ""
 

@@ -38,9 +38,9 @@ async def test_search_looks_past_other_fixtures_to_the_models_own_hits(server):
 
 
 async def test_another_fixtures_id_is_a_miss(server):
-    async with open_brain(server.config()) as brain:
-        async with all_planted(brain, [FIXTURE, gate_fixture(1)]) as (scope, _):
-            result = await fetch(scope, id_of(gate_fixture(1)))
+    fixtures = [FIXTURE, gate_fixture(1)]
+    async with open_brain(server.config()) as brain, all_planted(brain, fixtures) as (scope, _):
+        result = await fetch(scope, id_of(fixtures[1]))
     assert (result.is_error, result.source_ids) == (False, ())
     assert "7001" not in result.text
 
@@ -95,11 +95,11 @@ async def test_results_that_cannot_be_split_run_fixtures_one_at_a_time(server):
 
 async def test_a_trial_that_is_shown_another_fixture_all_the_same_is_an_error(server):
     add_grep(server)
-    async with open_brain(server.config(search=TEXT_SEARCH)) as brain:
-        async with brain.plant(FIXTURE, NO_NOISE) as scope:
-            add_rivals(server, 1)
-            with pytest.raises(BrainError, match="showed another fixture's document"):
-                await search(scope, "gate")
+    config = server.config(search=TEXT_SEARCH)
+    async with open_brain(config) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
+        add_rivals(server, 1)
+        with pytest.raises(BrainError, match="showed another fixture's document"):
+            await search(scope, "gate")
 
 
 async def test_long_real_documents_come_in_passages_and_pages(server):

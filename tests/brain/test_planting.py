@@ -140,9 +140,9 @@ async def test_serial_writes_overlap_no_other_call(server):
         return call
 
     server.tools = {name: watched(name, tool) for name, tool in server.tools.items()}
-    async with open_brain(server.config(serial_writes=True)) as brain:
-        async with all_planted(brain, map(gate_fixture, range(6))):
-            assert len(server.documents) == 6
+    config = server.config(serial_writes=True)
+    async with open_brain(config) as brain, all_planted(brain, map(gate_fixture, range(6))):
+        assert len(server.documents) == 6
     assert set(overlaps) <= {"brain_fetch", "brain_search"}
     assert overlaps, "reads still run side by side"
 

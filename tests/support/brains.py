@@ -89,7 +89,7 @@ class OldServer:
         self.sessions = 0
 
     def config(self, **settings):
-        settings = {"timeout": 5, "index_timeout": 0.2, **settings}
+        settings = {"index_timeout": 0.2, "reconnect_timeout": 10, **settings}
         return BrainConfig(url=f"http://127.0.0.1:{self.port}/mcp", **settings)
 
     def ingest(self, source_id, title, content):

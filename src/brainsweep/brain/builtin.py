@@ -36,7 +36,8 @@ class _NoiseCache:
         self._indexing = asyncio.Lock()
 
     async def library(self, noise: Noise) -> Library:
-        library, chars = self._entries.pop(noise.key, None) or self._admit(noise)
+        cached = noise.key in self._entries
+        library, chars = self._entries.pop(noise.key) if cached else self._admit(noise)
         self._entries[noise.key] = library, chars
         if chars > _CHARS_WORTH_A_THREAD and not library.indexed:
             async with self._indexing:

@@ -19,6 +19,7 @@ from brainsweep.errors import BrainError
 from brainsweep.redaction import redact
 
 _PAUSE_S = 0.25
+_LONGEST_PAUSE_S = 5
 _READ_ATTEMPTS = 3
 
 
@@ -50,7 +51,6 @@ class Connection:
         self._config = config
         self._transport = Transport(config)
         self._session: Session[Link] | None = None
-        self._ever_opened = False
         self._down_since: float | None = None
         self._turn = asyncio.Lock()
         self._readers = 0
@@ -59,8 +59,8 @@ class Connection:
     def error(self, cause: str) -> BrainError:
         return BrainError(redact(f"brain {self._transport.name}: {cause}"))
 
-    async def link(self) -> Link:
-        return (await self._connect())[1]
+    async def link(self, *, patient: bool = False) -> Link:
+        return (await self._connect(patient))[1]
 
     async def call(self, tool: str, arguments: dict[str, Any], *, write: bool = False) -> Reply:
         """A read is tried again. A write is not, since the first may have been carried out."""
@@ -93,8 +93,8 @@ class Connection:
             await self._ended(self._session)
         self._transport.close()
 
-    async def _connect(self) -> tuple[Session[Link], Link]:
-        """Wait out an outage for `timeout`. Past that, each caller gets one attempt."""
+    async def _connect(self, patient: bool = True) -> tuple[Session[Link], Link]:
+        """Wait out an outage for `reconnect_timeout`. Past that, each caller gets one attempt."""
         while True:
             session = self._session
             if session is not None and session.over:
@@ -107,12 +107,12 @@ class Connection:
             except Exception as failure:
                 self._down_since = self._down_since or time.monotonic()
                 down_for = time.monotonic() - self._down_since
-                if not self._ever_opened or down_for >= self._config.timeout:
+                if not patient or down_for >= self._config.reconnect_timeout:
                     cause = self._transport.explain(failure)
                     raise self.error(f"cannot connect: {cause}") from None
-                await asyncio.sleep(_PAUSE_S + down_for / 4)
+                await asyncio.sleep(min(_PAUSE_S + down_for / 4, _LONGEST_PAUSE_S))
             else:
-                self._ever_opened, self._down_since = True, None
+                self._down_since = None
                 return session, link
 
     async def _ended(self, session: Session[Link]) -> None:

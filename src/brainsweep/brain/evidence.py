@@ -36,10 +36,10 @@ def holds(text: str, document: Document, *, as_file: bool = False) -> bool:
     wanted = _words(document.content)
     absent = wanted - _words(text)
     allowed = int(len(wanted) * (1 - _SHARE_OF_A_FILE)) if as_file else 0
-    # A line break can fall inside a word, and in scripts without spaces it always does.
+    # In scripts without spaces, a line break falls inside what looks like one word.
     joined = "".join(_fold(text).split()) if len(absent) > allowed else ""
     for word in absent:
-        if not (len(word) > 3 and not word.isascii() and word in joined):
+        if word.isascii() or word not in joined:
             allowed -= 1
         if allowed < 0:
             return False

@@ -18,6 +18,7 @@ from brainsweep.config.brain import (
     FetchMapping,
     SearchMapping,
     ToolMapping,
+    strings_in,
 )
 from brainsweep.errors import BrainError, InputError
 from brainsweep.records.fixture import Document
@@ -233,6 +234,8 @@ class Mapped:
             )
 
     def _check_mapping(self, key: str, mapping: ToolMapping) -> None:
+        for text in strings_in(mapping.arguments):
+            expand(text)  # a variable that is not set should not wait for the first delete
         required = self._listed(key, mapping.tool).input_schema.get("required", ())
         if absent := [name for name in required if name not in mapping.arguments]:
             raise InputError(f"brain.{key}.arguments: {mapping.tool} needs {', '.join(absent)}")

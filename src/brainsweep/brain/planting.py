@@ -3,15 +3,13 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from brainsweep.brain.connection import Reply
-from brainsweep.brain.mapping import Mapped, fill
+from brainsweep.brain.mapping import Mapped
 from brainsweep.brain.shared_scope import SharedScope
-from brainsweep.brain.tools import MOST_HITS
 from brainsweep.errors import BrainError
 from brainsweep.records.fixture import Document, Fixture
-
-_EXCERPT_CHARS = 120
 
 
 class Planting:
@@ -52,29 +50,16 @@ class Planting:
 
     async def read_back(self) -> None:
         for document in self._fixture.documents:
-
-            async def is_there(document: Document = document) -> bool:
-                return await self.scope.read_back(document) is not None
-
-            if not await self._eventually(is_there):
+            if not await self._eventually(partial(self.scope.read_back, document)):
                 raise self._error(await self._why_unread(document))
             self._seen.add(document.source_id)
 
     async def await_index(self) -> None:
-        mapping = self._server.search_mapping
-        if mapping is None or mapping.probe is None:
-            return
         for document in self._fixture.documents:
-            values = {"SOURCE_ID": document.source_id, "TITLE": document.title}
-            query = fill(mapping.probe, {**values, "EXCERPT": _excerpt(document.content)})
-
-            async def is_found(query: str = query, source_id: str = document.source_id) -> bool:
-                return source_id in (await self.scope.search(query, MOST_HITS)).source_ids
-
-            if any(map(str.isalnum, query)) and not await self._eventually(is_found):
+            if not await self._eventually(partial(self.scope.is_indexed, document)):
                 raise self._error(
-                    f"a search for {query!r} does not find {document.source_id} {self._waited}. "
-                    "If it never could, set brain.search.probe"
+                    f"its search does not find {document.source_id} {self._waited}. "
+                    "If that is the query's fault, set brain.search.probe"
                 )
 
     async def adopt(self) -> list[str]:
@@ -142,7 +127,7 @@ class Planting:
     def _waited(self) -> str:
         return f"after {self._server.config.index_timeout:g} s (brain.index_timeout)"
 
-    async def _eventually(self, condition: Callable[[], Awaitable[bool]]) -> bool:
+    async def _eventually(self, condition: Callable[[], Awaitable[object]]) -> bool:
         deadline, pause = time.monotonic() + self._server.config.index_timeout, 0.05
         while not await condition():
             if (left := deadline - time.monotonic()) <= 0:
@@ -150,9 +135,3 @@ class Planting:
             await asyncio.sleep(min(pause, left))
             pause = min(2 * pause, 2)
         return True
-
-
-def _excerpt(content: str) -> str:
-    """The start of the longest line, as written, so that a search for substrings finds it too."""
-    line = max(content.splitlines(), key=len, default="").strip()
-    return line if len(line) <= _EXCERPT_CHARS else line[:_EXCERPT_CHARS].rsplit(" ", 1)[0]

@@ -40,9 +40,9 @@ class SharedBrain:
         finally:
             await self.connection.close()
 
-    async def server(self) -> Mapped:
+    async def server(self, *, patient: bool = False) -> Mapped:
         if self._server is None:
-            link = await self.connection.link()
+            link = await self.connection.link(patient=patient)
             self._server = self._server or Mapped(self._config, self.connection, link.tools)
         return self._server
 
@@ -58,7 +58,8 @@ class SharedBrain:
     @asynccontextmanager
     async def planting(self, fixture: Fixture) -> AsyncIterator[Planting]:
         """Whatever the planting comes to own is removed on exit."""
-        planting = Planting(await self.server(), fixture, lambda: sum(self._live.values()))
+        server = await self.server(patient=True)
+        planting = Planting(server, fixture, lambda: sum(self._live.values()))
         if removal := self._removals.get(fixture.token):
             await asyncio.shield(removal)
         if fixture.token in self._live:

@@ -6,12 +6,14 @@ from typing import Any
 
 from brainsweep.brain import evidence, tools
 from brainsweep.brain.index import Index
-from brainsweep.brain.mapping import Mapped, RejectedError, takes_files
+from brainsweep.brain.mapping import Mapped, RejectedError, fill, takes_files
 from brainsweep.brain.passages import PASSAGE_CHARS, Passage, passages
 from brainsweep.brain.raw import raw_result
 from brainsweep.config.brain import strings_in
 from brainsweep.records.chat import Tool, ToolResult
 from brainsweep.records.fixture import TOKEN_PATTERN, Document, Fixture
+
+_EXCERPT_CHARS = 120
 
 
 def offered_tools(server: Mapped) -> tuple[Tool, ...]:
@@ -29,6 +31,7 @@ class SharedScope:
         self._rivals = rivals  # how many documents this process has planted
         self._own = {document.source_id.casefold(): document for document in fixture.documents}
         self._reading: Document | None = None
+        self._index_in_doubt = False
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         try:
@@ -36,10 +39,11 @@ class SharedScope:
             if all(tool.name != name for tool in self.tools):
                 raise tools.unknown_tool(name, self.tools)
             if self._server.config.tools:
-                return await self._pass_on(name, arguments)
-            if name == tools.FETCH.name:
+                result = await self._pass_on(name, arguments)
+            elif name == tools.SEARCH.name:
+                result = await self.search(*tools.search_arguments(arguments))
+            else:
                 return await self._fetch(*tools.fetch_arguments(arguments))
-            return await self.search(*tools.search_arguments(arguments))
         except tools.MistakeError as mistake:
             return mistake.result()
         except RejectedError as rejection:
@@ -47,10 +51,26 @@ class SharedScope:
             if self._is_foreign(rejection.reply.text):
                 raise
             return tools.MistakeError(rejection.reply.gist).result()
+        if self._own.keys().isdisjoint(map(str.casefold, result.source_ids)):
+            self._index_in_doubt = True
+        return result
 
     async def verify(self) -> None:
         for document in self._fixture.documents:
             await self._planted(document)
+            if self._index_in_doubt and not await self.is_indexed(document):
+                raise self._server.connection.error(f"its search has lost {document.source_id}")
+
+    async def is_indexed(self, document: Document) -> bool:
+        """True as well where there is no way to tell."""
+        mapping = self._server.search_mapping
+        if mapping is None or mapping.probe is None:
+            return True
+        values = {"SOURCE_ID": document.source_id, "TITLE": document.title}
+        query = fill(mapping.probe, {**values, "EXCERPT": _excerpt(document.content)})
+        if not any(map(str.isalnum, query)):
+            return True
+        return document.source_id in (await self.search(query, tools.MOST_HITS)).source_ids
 
     async def read_back(self, document: Document) -> Document | None:
         """The server's copy, if it is there and whole."""
@@ -106,7 +126,7 @@ class SharedScope:
     async def _own_hits(self, query: str, limit: int) -> list[Document]:
         """Ask for more until other fixtures no longer crowd out what the model would have got."""
         largest = self._server.largest_limit()
-        asked = min(limit + self._rivals() - len(self._own), largest or limit)
+        asked = min(limit + max(self._rivals() - len(self._own), 0), largest or limit)
         while True:
             hits = self._server.hits(await self._server.search(query, asked))
             kept = [h for h in hits if not self._is_foreign(h.source_id, h.title, h.content)]
@@ -144,6 +164,12 @@ class SharedScope:
 
     def _is_foreign(self, *texts: str) -> bool:
         return any(evidence.has_foreign_token(text, self._fixture.token) for text in texts)
+
+
+def _excerpt(content: str) -> str:
+    """The start of the longest line, as written, so that a search for substrings finds it too."""
+    line = max(content.splitlines(), key=len, default="").strip()
+    return line if len(line) <= _EXCERPT_CHARS else line[:_EXCERPT_CHARS].rsplit(" ", 1)[0]
 
 
 def _best_passage(hit: Document, query: str) -> Passage:

@@ -119,6 +119,9 @@ class BrainConfig(_Frozen):
     index_timeout: float = Field(
         30, ge=0, le=3600, description="Seconds for a write to show in fetch and search."
     )
+    reconnect_timeout: float = Field(
+        60, ge=0, le=86_400, description="Seconds for which trials wait out an outage."
+    )
     serial_writes: bool | None = Field(
         None, description="Nothing runs beside a write. Default: true for command."
     )
