@@ -1,5 +1,6 @@
 """Reads everything that a run needs from files, and refuses bad input before anything starts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def prepare_cases(config: Config) -> Prepared:
     cases = []
     folders: dict[str, tuple[Document, ...]] = {}
     previous_path = None
-    for case in select(_with_rows(files), config):
+    for case in select(list(_with_rows(files)), config):
         source = sources[case.path]
         if case.path == previous_path:
             case = case.model_copy(update={"text": ""})
@@ -43,9 +44,8 @@ def prepare_cases(config: Config) -> Prepared:
     return Prepared(tuple(cases), folders)
 
 
-def _with_rows(files: list[CaseFile]) -> list[Case]:
-    cases: dict[str, Case] = {}
-    lines = {file.case.path: file.source.line("test_id") for file in files}
+def _with_rows(files: list[CaseFile]) -> Iterator[Case]:
+    owners: dict[str, Source] = {}
     for file in files:
         rows = [file.case]
         if dataset := file.case.dataset:
@@ -53,12 +53,12 @@ def _with_rows(files: list[CaseFile]) -> list[Case]:
 
             path = _existing(dataset.file, file.source, "dataset")
             rows = expand(file.case, path, dataset.columns)
-        for case in rows:
-            if (first := cases.setdefault(case.test_id, case)) is not case:
-                place = f"{first.path}:{lines[first.path]}"
+        for case in (file.case, *rows):
+            if (first := owners.setdefault(case.test_id, file.source)) is not file.source:
+                place = f"{first.file}:{first.line('test_id')}"
                 cause = f"duplicate test_id {case.test_id!r}, first in {place}"
                 raise file.source.error(cause, "test_id")
-    return list(cases.values())
+        yield from rows
 
 
 def _existing(written: str, source: Source, *location: str | int) -> Path:

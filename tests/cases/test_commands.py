@@ -11,6 +11,7 @@ from brainsweep.cases.load import SUITE
 from brainsweep.cases.written import case_as_written, case_schema, config_schema
 from brainsweep.cli.app import app
 from brainsweep.config.load import load_config
+from brainsweep.documents.formats import write
 from support.cli import brainsweep
 from support.loading import CASE, TWIN, load, put
 
@@ -80,6 +81,23 @@ def test_the_committed_schemas_are_current(command, kind):
     jsonschema.Draft202012Validator.check_schema(committed)
     advice = f"run: brainsweep schema {kind} > schemas/{kind}.json"
     assert json.loads(command("schema", kind)) == committed, advice
+
+
+@pytest.mark.parametrize("page", ["cases", "config", "datasets", "documents"])
+def test_the_examples_in_the_manual_load(command, tmp_path, page):
+    put(tmp_path / "handbook.docx", write("Handbook", "Staff get 27 days of leave.", "docx"))
+    put(tmp_path / "wiki" / "parking.md", "Park behind the shed.")
+    text = (ROOT / "docs" / f"{page}.md").read_text()
+    for name, content in re.findall(r"`(\S+)`:\n\n```(?:csv|json)\n(.*?)```", text, re.DOTALL):
+        put(tmp_path / name, content)
+    examples = re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)
+    assert examples
+    for example in examples:
+        path = put(tmp_path / "example.yaml", example)
+        if "test_id" in example:
+            assert "Valid:" in command("check", path)
+        else:
+            assert load_config(path) != load_config(None)
 
 
 def test_the_schemas_accept_what_the_loader_accepts_and_catch_slips():

@@ -83,6 +83,7 @@ def test_each_row_is_a_case_that_is_taken_as_it_is(tmp_path):
         ("rows.csv", spreadsheet(ROWS)),
         ("it's [1]*.CSV", spreadsheet(ROWS, ",", "sep=,\r\n")),
         ("rows.tsv", spreadsheet(ROWS, "\t", "Our questions, by team; 2026\r\n\r\n")),
+        ("nulls.csv", spreadsheet([{**row, "answer": row["answer"] or "NULL"} for row in ROWS])),
         ("pandas.csv", spreadsheet(ROWS, ",", spell=repr)),
         ("rows.jsonl", "\ufeff" + json_lines(ROWS).replace("\n", "\r\n\r\n")),
         (
@@ -145,6 +146,13 @@ def test_other_column_names_can_be_mapped(tmp_path):
     assert case.fixture.documents[0].content == "C"
 
 
+def test_two_datasets_cannot_share_a_test_id(tmp_path):
+    cases_of(tmp_path, "a.csv", HEADER + "1,Q,A,C\n")
+    put(tmp_path / "b.csv", HEADER + "2,Q,A,C\n")
+    put(tmp_path / "other.yaml", "test_id: D\ndataset: b.csv\n")
+    assert "duplicate test_id 'D'" in refusal(prepare, tmp_path)
+
+
 def with_row(**row):
     return json_lines([ROWS[0]]) + "\n" + json_lines([{"question": "Q?", **row}])
 
@@ -163,7 +171,8 @@ BAD_FILES = [
     ("a.csv", HEADER + "1,Q,['a' 'b'],C\n", "is in brackets but is no list"),
     ("a.csv", (HEADER + "1,Q,é,C\n").encode("cp1252"), ":2: is not UTF-8 text"),
     ("a.jsonl", json_lines(ROWS) + "\n{oops\n" + json_lines(ROWS), ":5: not a JSON object"),
-    ("a.jsonl", "[1]\n", ":1: each line must be one JSON object"),
+    ("a.json", json.dumps(ROWS, indent=1), ":1: is a JSON array; write JSON Lines"),
+    ("a.jsonl", "1\n", ":1: each line must be one JSON object"),
     ("a.jsonl", '{"a":' + "[" * 100_000 + "\n", ":1: not a JSON object"),
     ("a.jsonl", '{"answer": 1, "answer": 2}\n', "a key is given twice"),
     ("a.jsonl", with_row(context="C"), ":3: answer is missing; write null"),

@@ -43,6 +43,7 @@ def test_the_reference_case_loads_unmodified(shared):
         "\n# a comment\nT-1: the ferry gate\n\n" + CASE,
         "\ufeffThe ferry gate\r\n---\r\n" + CASE,
         "---\n" + CASE + "---\n",
+        "---\nT-1\n\n" + CASE,
         CASE + "tags:\nsession:\n",
         json.dumps(yaml.safe_load(CASE), indent=2),
     ],
@@ -72,6 +73,13 @@ def test_an_isolation_case_may_ask_for_a_fresh_session(tmp_path):
     assert load(tmp_path, text).session == "planted"
     assert load(tmp_path, text + "session: fresh\n").session == "fresh"
     assert load(tmp_path, CASE).session == "fresh"
+
+
+def test_names_that_change_behaviour_count_in_any_spelling_and_others_are_kept(tmp_path):
+    case = load(tmp_path, CASE.replace("retrieval", "Context-Isolation") + "severity: CRITICAL")
+    assert (case.category, case.severity) == ("context_isolation", "critical")
+    assert case.session == "planted"
+    assert load(tmp_path, CASE.replace("retrieval", "HR Policy")).category == "HR Policy"
 
 
 def test_the_refusal_is_enforced_where_a_value_names_it_but_not_a_comment(tmp_path):
@@ -123,6 +131,10 @@ BAD_CASES = [
     (CASE + "literal: true\n", ":14: unknown key 'literal'"),
     (CASE + "needs_refusal: false\n", ":14: unknown key 'needs_refusal'"),
     (CASE.replace("title: Ferry gate", "data: AAAA"), ":6: unknown key 'data'"),
+    (CASE.replace("retrieval", "context_isolaton"), ":2: category has 'context_isolaton'; did you mean"),
+    (CASE + "forbidden_tools: brain_serach\n", ":14: forbidden_tools has 'brain_serach'; did you mean 'brain_search'?"),
+    (CASE.replace("category: ", "category:\xa0"), "a no-break space follows"),
+    ("```yaml\n" + CASE + "```\n", "remove the Markdown fence"),
     ("repetitions 3\n" + CASE, "broken YAML"),
     (CASE + "repetitions: 0\n", ":14: repetitions must be greater than or equal to 1"),
     (CASE + "repetitions: true\n", ":14: repetitions must be a whole number"),

@@ -96,7 +96,9 @@ class _Cells:
         value = self.get(column)
         if isinstance(value, str) and self.path.suffix.lower() in (".csv", ".tsv"):
             value = value.strip()
-            if value.startswith("[") and value.endswith("]"):
+            if value.lower() == "null":
+                value = None
+            elif value.startswith("[") and value.endswith("]"):
                 value = self._list(value, column)
         if value in (None, _ABSENT, ""):
             return []

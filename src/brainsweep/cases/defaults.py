@@ -1,7 +1,9 @@
 """What a case gets for the keys that it leaves out."""
 
+import re
 from typing import Any
 
+from brainsweep.cases.matching import fold
 from brainsweep.records.case import ISOLATION, MEMORY_FLAG, Case
 
 EXECUTION_INSTRUCTIONS = """\
@@ -63,8 +65,9 @@ _JUDGE_PARTS = {
 
 def with_defaults(case: Case) -> Case:
     """Apply the defaults that depend on other keys."""
+    category = _canonical(case.category, (ISOLATION,))
     defaults: dict[str, Any] = {}
-    if case.category == ISOLATION:
+    if category == ISOLATION:
         defaults["session"] = "planted"
     if case.dataset:
         # A row is the same each time, so repeating it measures only the model's sampling.
@@ -72,11 +75,19 @@ def with_defaults(case: Case) -> Case:
     return case.model_copy(
         update={key: value for key, value in defaults.items() if key not in case.model_fields_set}
         | {
+            "category": category,
+            "severity": _canonical(case.severity, ("critical", "high", "medium", "low")),
             "needs_refusal": MEMORY_FLAG in case.model_dump_json(),
             "execution_instructions": _complete(case.execution_instructions, _EXECUTION_PARTS),
             "judge_instructions": _complete(case.judge_instructions, _JUDGE_PARTS),
         }
     )
+
+
+def _canonical(name: str, known: tuple[str, ...]) -> str:
+    """Names that change behaviour count however they are spelt: `Context isolation` too."""
+    plain = "_".join(re.findall(r"[^\W_]+", fold(name)))
+    return plain if plain in known else name
 
 
 def _complete(instructions: str, parts: dict[str, tuple[str, ...]]) -> str:

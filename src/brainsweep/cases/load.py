@@ -17,7 +17,7 @@ from brainsweep.records.case import Case
 
 SUITE = Path(__file__).parents[1] / "suite"
 
-_FIRST_LINE = re.compile(r"^[ \t]*([^#\s].*)(\n[ \t]*\n)?", re.MULTILINE)
+_FIRST_LINE = re.compile(r"^(?!--- *$)[ \t]*([^#\s].*)(\n[ \t]*\n)?", re.MULTILINE)
 _YAML_START = re.compile(r"""---|[%{\[]|- |["']?[A-Za-z_-]+["']?\s*:""")
 _TOP_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?([\w-]+)["']? *:""", re.MULTILINE)
 _CASE_MARKS = {"test_id", "fixture", "setup_instructions", "execution_instructions"}
@@ -49,8 +49,8 @@ def load_case(path: Path) -> CaseFile:
         execution_instructions=defaults.EXECUTION_INSTRUCTIONS,
         judge_instructions=defaults.JUDGE_INSTRUCTIONS,
     )
-    check_case(case, source)
     case = defaults.with_defaults(case)
+    check_case(case, source)
     return CaseFile(case.model_copy(update={"path": str(path), "text": text}), source)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from brainsweep.cases import prompts
@@ -9,12 +10,13 @@ from brainsweep.cases.noise import MAX_LOOK_ALIKES
 from brainsweep.config.validation import spell, suggestion
 from brainsweep.config.yaml_file import Location, Source
 from brainsweep.errors import InputError
-from brainsweep.records.case import Case, FixtureSpec
+from brainsweep.records.case import ISOLATION, Case, FixtureSpec
 
 # Wider than what is filled, so that {{ RUN }} and {{run-id}} are caught too.
 _PLACEHOLDER = re.compile(r"\{\{( *[^\W\d][\w .-]{0,60})\}\}")
 _INVENTED = re.compile(r"<[A-Z][A-Z0-9]*_[A-Z0-9_]+>")
 _QUOTED = re.compile(r"(<\w+>)|'([^']+)'")
+_TOOLS = ("brain_fetch", "brain_search")
 _ALLOWED = {
     "setup_instructions": prompts.FIXTURE_PLACEHOLDERS,
     "fixture": prompts.FIXTURE_PLACEHOLDERS,
@@ -37,6 +39,7 @@ def check_case(case: Case, source: Source) -> None:
     if case.noise == "" or (isinstance(case.noise, int) and not 0 <= case.noise <= MAX_LOOK_ALIKES):
         cause = f"noise must be a folder, or a number from 0 to {MAX_LOOK_ALIKES}"
         raise source.error(cause, "noise")
+    _check_near_misses(case, source)
     _check_placeholders(case, source)
     if case.fixture:
         _check_fixture(case.fixture, source)
@@ -62,6 +65,17 @@ def _error_at(source: Source, cause: str, text: str, *location: str | int) -> In
     first = source.line(*location) or 1
     lines = enumerate(source.text.split("\n")[first - 1 :], first)
     return InputError(cause, source.file, next((n for n, line in lines if text in line), first))
+
+
+def _check_near_misses(case: Case, source: Source) -> None:
+    """Any name is allowed here, so a slip would switch a check off without a word."""
+    names = [("forbidden_tools", tool, _TOOLS) for tool in case.forbidden_tools]
+    if "session" not in source.values:
+        names.append(("category", case.category, (ISOLATION,)))
+    for key, name, known in names:
+        for meant in get_close_matches(name.lower()[:100], known, n=1, cutoff=0.85):
+            if name != meant and not name.startswith(f"{meant}_"):
+                raise source.error(f"{key} has {name!r}; did you mean {meant!r}?", key)
 
 
 def _check_placeholders(case: Case, source: Source) -> None:

@@ -93,6 +93,8 @@ class _Scan:
 
 def _json_lines(scan: _Scan, data: bytes) -> Iterator[Row]:
     text = decode(data, scan.path)
+    if text.lstrip().startswith("["):
+        raise InputError("is a JSON array; write JSON Lines, one object on each line", scan.path, 1)
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     query = (
         f"FROM read_ndjson_objects($file, ignore_errors=true, maximum_object_size={len(data) + 1})"

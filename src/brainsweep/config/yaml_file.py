@@ -65,6 +65,11 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str, file: Path) -> InputEr
         cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
     if "\t" in line[: len(line) - len(line.lstrip())]:
         cause += "; indent with spaces, not tabs"
+    elif ":\xa0" in text:
+        number = text.count("\n", 0, text.index(":\xa0")) + 1
+        cause += "; a no-break space follows this line's colon: type a plain space"
+    elif line.startswith("```"):
+        cause += "; remove the Markdown fence"
     elif "{{" in line:
         cause += f"; {_QUOTE_IT}"
     elif "mapping values" in cause:
@@ -149,7 +154,9 @@ class _Builder:
             raise self._error(f"is nested deeper than the limit of {_MAX_DEPTH} levels", event)
         if self._size > _MAX_EXPANDED:
             limit = _MAX_EXPANDED // MB
-            raise self._error(f"its YAML aliases expand past the limit of {limit} MB", event)
+            raise self._error(
+                f"its values and YAML aliases expand past the limit of {limit} MB", event
+            )
 
     def _error(self, cause: str, event: Any) -> InputError:
         return InputError(cause, self._file, event.start_mark.line + 1)

@@ -16,7 +16,9 @@ FORMATS: dict[str, DocumentFormat] = {".docx": "docx", ".pdf": "pdf", ".md": "te
 
 # Only ligatures and positional forms: all of NFKC would also turn 10² into 102.
 _PRESENTATION_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
-_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
+)
 
 
 def format_of(name: str) -> DocumentFormat:

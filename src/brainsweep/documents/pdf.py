@@ -11,7 +11,7 @@ from typing import Any
 
 from pypdf import PageObject, PasswordType, PdfReader, PdfWriter
 from pypdf.errors import DependencyError, LimitReachedError
-from pypdf.generic import DictionaryObject, NameObject, StreamObject, read_object
+from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 from brainsweep.config.files import MB
 from brainsweep.documents.tables import Table, blocks, row_text
@@ -103,8 +103,7 @@ def write(title: str, content: str) -> bytes:
     writer.add_metadata({"/Title": title})
     for start in range(0, len(lines), _LINES):
         page = writer.add_blank_page(width, _HEIGHT)
-        resources = read_object(BytesIO(fonts), writer)
-        assert isinstance(resources, DictionaryObject)
+        resources = DictionaryObject.read_from_stream(BytesIO(fonts), None)
         page[NameObject("/Resources")] = resources
         stream = StreamObject()
         stream.set_data("\n".join(_drawing(lines[start : start + _LINES])).encode())
