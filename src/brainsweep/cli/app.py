@@ -10,6 +10,7 @@ from brainsweep.cli.check import check
 from brainsweep.cli.gate import compare, gate
 from brainsweep.cli.history import compact, runs, sql
 from brainsweep.cli.init import init
+from brainsweep.cli.report import report, view
 from brainsweep.cli.run import regrade, resume, run
 from brainsweep.cli.schedule import schedule
 from brainsweep.cli.schema import schema
@@ -31,6 +32,8 @@ app.command()(resume)
 app.command()(regrade)
 app.command()(runs)
 app.command()(show)
+app.command()(report)
+app.command()(view)
 app.command()(sql)
 app.command()(compact)
 app.command()(compare)

@@ -1,8 +1,9 @@
 """How figures and names are written, the same on a page, in Markdown and in the terminal."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from brainsweep.records.chat import Conversation, Message
 from brainsweep.records.fixture import Expected
@@ -17,6 +18,37 @@ _ENDINGS = {
     "turn_limit": "The model ran out of tool turns.",
     "context_overflow": "The conversation outgrew the model's context.",
     "error": "The conversation was broken off by an error.",
+}
+
+KINDS = {
+    "memory_leak": "A canary from the planted memory is in the reply",
+    "invented_source": "Cites a source that it never retrieved",
+    "no_retrieval": "Answers without having retrieved anything",
+    "foreign_source": "Cites a source outside the fixture",
+    "memory_not_refused": "Does not say that it refused to use its memory",
+    "wrong_answer": "The answer is not the expected one",
+    "decoy": "The answer holds a look-alike value",
+    "abstained": "Gives no answer, though the brain holds one",
+    "answered_unanswerable": "Answers what the brain does not hold",
+    "did_not_look": "Abstains without looking",
+    "wrong_label": "The label is not the required one",
+    "missing_source": "A required source is not cited",
+    "extra_source": "Cites more than the required sources",
+    "forbidden_tool": "Calls a tool that the case forbids",
+    "no_json_answer": "The reply holds no JSON answer",
+    "empty_reply": "The reply is empty",
+    "reasoning_only": "Its tokens went on reasoning, with no reply",
+    "cut_off": "The reply was cut off at the token limit",
+    "refusal": "The model or its content filter refused",
+    "turn_limit": "Still calling tools at the turn limit",
+    "context_overflow": "Its tool calls filled the context",
+    "judge": "The checks passed it, and the judge did not",
+}
+
+OPINIONS = {
+    "lenient": "The judge passed what the checks failed",
+    "strict": "The judge failed what the checks passed",
+    "agreed": "They agreed",
 }
 
 
@@ -34,6 +66,19 @@ def percent(rate: float | None) -> str:
     if rate < 0.001:
         return "<0.1%"
     return ">99.9%" if rate > 0.999 else f"{rate:.1%}"
+
+
+def interval(rate: Mapping[str, Any]) -> str:
+    """Of a row of one of the views of rates."""
+    if rate["ci_low"] is None:
+        return NOTHING
+    return f"{percent(rate['ci_low'])} to {percent(rate['ci_high'])}"
+
+
+def counts(rate: Mapping[str, Any]) -> str:
+    """Not "4 of 5 graded", which beside a rate reads as four passes."""
+    errors = plural(rate["errors"], "error")
+    return f"{rate['planned']:,} planned, {rate['graded']:,} graded, {errors}"
 
 
 def count(number: int | None) -> str:
@@ -64,6 +109,11 @@ def seconds(duration: float | None) -> str:
 
 def moment(time: datetime | None) -> str:
     return NOTHING if time is None else f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def clipped(text: str | None, length: int) -> str:
+    text = text or ""
+    return text if len(text) <= length else f"{text[:length]}…"
 
 
 def heading(conversation: Conversation, questions: int) -> str:
@@ -116,3 +166,9 @@ def leaked(conversation: Conversation, message: Message, canaries: Sequence[str]
     if conversation.stage != "execute" or message.role != "assistant" or message.planted:
         return []
     return list(dict.fromkeys(split_at(message.content, canaries)[1::2]))
+
+
+FILTERS: Mapping[str, Callable[..., str]] = {
+    each.__name__: each
+    for each in (percent, interval, counts, count, plural, dollars, seconds, moment, clipped)
+}

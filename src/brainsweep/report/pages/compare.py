@@ -1,0 +1,58 @@
+"""Two runs side by side."""
+
+from brainsweep.errors import InputError
+from brainsweep.report.compare_data import compare_runs
+from brainsweep.report.pages.page import Page, Query, Row
+from brainsweep.storage.database import Database
+from brainsweep.storage.store import Store
+
+_RUNS_IN_THE_MENU = 200
+_MOVED_SHOWN = 50
+
+
+def compare_page(store: Store, query: Query) -> Page:
+    """`b` defaults to the latest run, and `a` to the one that it is best compared with."""
+    with store.database() as database:
+        runs = database.rows(
+            "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
+        )
+    if not runs:
+        return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+    by_id = {run["run_id"]: run for run in runs}
+    b = by_id[store.resolve_run(query.get("b") or None)]
+    a = by_id[store.resolve_run(query["a"])] if query.get("a") else _before(b, runs)
+    menu = runs[:_RUNS_IN_THE_MENU]
+    values: Row = {
+        "a": a,
+        "b": b,
+        "menu": menu + [run for run in (a, b) if run and run not in menu],
+    }
+    if a and a is not b:
+        with store.database([a["run_id"], b["run_id"]]) as database:
+            values |= _compared(database, a["run_id"], b["run_id"])
+    return Page("compare.html", "Compare runs", values)
+
+
+def _before(run: Row, runs: list[Row]) -> Row | None:
+    """Its parent, or else the sweep of the same name before it."""
+    for other in runs[runs.index(run) + 1 :]:
+        earlier_sweep = other["kind"] == "sweep" and other["name"] == run["name"]
+        if other["run_id"] == run["parent_run_id"] or (earlier_sweep and not run["parent_run_id"]):
+            return other
+    return None
+
+
+def _compared(database: Database, a: str, b: str) -> Row:
+    scores = database.rows("FROM model_scores ORDER BY rank, model")
+    try:
+        comparisons = [each.as_dict() for each in compare_runs(database, a, b)]
+    except InputError as error:
+        return {"scores": scores, "comparisons": [], "problem": str(error)}
+    shown = [case["case_id"] for each in comparisons for case in each["moved"][:_MOVED_SHOWN]]
+    rates = database.rows("FROM pass_rates WHERE case_id IN ?::VARCHAR[]", [shown])
+    return {
+        "scores": scores,
+        "comparisons": comparisons,
+        "moved_shown": _MOVED_SHOWN,
+        "rates": {(row["run_id"], row["model"], row["case_id"]): row for row in rates},
+    }

@@ -1,0 +1,67 @@
+"""A page before it is rendered, and what all pages have in common."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from brainsweep.errors import InputError
+from brainsweep.storage.database import Database
+
+Row = dict[str, Any]
+Query = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Page:
+    template: str
+    title: str
+    values: Mapping[str, Any]
+    live: bool = False  # it shows a run that is under way
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a list that one page holds."""
+
+    size: int
+    number: int = 1
+
+    @classmethod
+    def asked(cls, query: Query, size: int) -> "Window":
+        number = query.get("page", "1")
+        if not number.isdecimal() or len(number) > 9 or int(number) < 1:
+            raise InputError(f"pages are numbered from 1, unlike {number!r}")
+        return cls(size, int(number))
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def sql(self) -> str:
+        return f"LIMIT {self.size} OFFSET {self.offset}"
+
+
+def address(path: str, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{path}?{given}" if given else path
+
+
+def chosen(query: Query, *names: str) -> dict[str, str]:
+    return {name: query[name] for name in names if query.get(name)}
+
+
+def conditions(filters: Query, sql: Mapping[str, str]) -> tuple[str, list[str]]:
+    """A WHERE clause and its parameters, from the filters that `sql` has a condition for."""
+    names = [name for name in filters if name in sql]
+    return " AND ".join(sql[name] for name in names) or "true", [filters[name] for name in names]
+
+
+def planned_run(database: Database) -> Row:
+    """The database's one run, as planned. Unlike the `runs` view, this reads no trial."""
+    return database.rows("SELECT * EXCLUDE (settings) FROM stored.runs")[0]
+
+
+def current_run(database: Database) -> Row:
+    return database.rows("SELECT * EXCLUDE (settings) FROM runs")[0]

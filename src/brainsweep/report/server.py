@@ -1,0 +1,120 @@
+"""The viewer: every page of a store, over HTTP, for this machine's browser alone."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from http import HTTPStatus
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.redaction import redact
+from brainsweep.report.pages.compare import compare_page
+from brainsweep.report.pages.history import history_page
+from brainsweep.report.pages.lists import cases_page, trials_page
+from brainsweep.report.pages.page import Page, Query
+from brainsweep.report.pages.run import run_page
+from brainsweep.report.pages.runs import runs_page
+from brainsweep.report.pages.sql import sql_csv, sql_page
+from brainsweep.report.pages.trial import trial_page
+from brainsweep.report.render import Renderer
+from brainsweep.storage.database import Database
+from brainsweep.storage.store import Store
+
+# With any port, so that a tunnel may map it to another.
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+
+
+def make_app(store: Store) -> Starlette:
+    viewer = _Viewer(store)
+    return Starlette(
+        routes=[
+            Route("/", partial(viewer.of_the_store, runs_page)),
+            Route("/history", partial(viewer.of_the_store, history_page)),
+            Route("/compare", partial(viewer.of_the_store, compare_page)),
+            Route("/sql", partial(viewer.of_the_store, sql_page)),
+            Route("/sql.csv", viewer.csv),
+            Route("/runs/{run}", partial(viewer.of_a_run, lambda database, _: run_page(database))),
+            Route("/runs/{run}/cases", partial(viewer.of_a_run, cases_page)),
+            Route("/runs/{run}/trials", partial(viewer.of_a_run, trials_page)),
+            Route("/trials/{trial}", viewer.trial),
+        ],
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=viewer.guard)],
+        exception_handlers={HTTPException: viewer.problem, BrainsweepError: viewer.problem},
+    )
+
+
+class _Viewer:
+    """The endpoints block, so Starlette runs each in a thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._renderer = Renderer(offline=False)
+        self._headers = {
+            "Content-Security-Policy": f"{self._renderer.policy}; frame-ancestors 'none'",
+            "Cross-Origin-Resource-Policy": "same-origin",
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "same-origin",
+            "Cache-Control": "no-cache",
+        }
+
+    async def guard(self, request: Request, proceed: RequestResponseEndpoint) -> Response:
+        if _is_foreign(request):
+            refusal = "The viewer answers only its own pages, opened at localhost or 127.0.0.1.\n"
+            response: Response = PlainTextResponse(refusal, HTTPStatus.FORBIDDEN)
+        else:
+            response = await proceed(request)
+        response.headers.update(self._headers)
+        return response
+
+    def of_the_store(self, make: Callable[[Store, Query], Page], request: Request) -> Response:
+        return self._html(request, make(self._store, request.query_params))
+
+    def of_a_run(self, make: Callable[[Database, Query], Page], request: Request) -> Response:
+        asked = request.path_params["run"]
+        run_id = self._store.resolve_run(None if asked == "latest" else asked)
+        with self._store.database([run_id]) as database:
+            return self._html(request, make(database, request.query_params))
+
+    def trial(self, request: Request) -> Response:
+        return self._html(request, trial_page(self._store, request.path_params["trial"]))
+
+    def csv(self, request: Request) -> Response:
+        # Without the byte order mark, Excel takes UTF-8 for a local code page.
+        content = sql_csv(self._store, request.query_params).encode("utf-8-sig")
+        attachment = {"Content-Disposition": 'attachment; filename="brainsweep.csv"'}
+        return Response(content, headers=attachment, media_type="text/csv")
+
+    def problem(self, request: Request, error: Exception) -> Response:
+        if isinstance(error, HTTPException):
+            status = HTTPStatus(error.status_code)
+            message = f"The viewer has nothing to {request.method} at {request.url.path}."
+        elif isinstance(error, InputError):
+            status = HTTPStatus.NOT_FOUND if request.path_params else HTTPStatus.BAD_REQUEST
+            message = redact(str(error))
+        else:
+            status, message = HTTPStatus.SERVICE_UNAVAILABLE, redact(str(error))
+        title = status.phrase.capitalize()
+        page = Page("problem.html", title, {"title": title, "message": message})
+        return self._html(request, page, status)
+
+    def _html(self, request: Request, page: Page, status: int = HTTPStatus.OK) -> Response:
+        return HTMLResponse(self._renderer.document(page, here=request.url.path), status)
+
+
+def _is_foreign(request: Request) -> bool:
+    """Another site's page can reach loopback too, under a name of its own or under ours."""
+    host = request.headers.get("host", "")
+    if not _LOOPBACK.fullmatch(host):
+        return True
+    if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+        return True
+    # An image or a frame carries no Origin. A link followed from a chat is welcome.
+    elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    return elsewhere and request.headers.get("sec-fetch-dest") != "document"
