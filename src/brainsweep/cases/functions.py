@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from brainsweep.cases.spellings import MONTHS
 from brainsweep.cases.values import Inventor, Scalar
+from brainsweep.errors import FixtureError
 
 Value = Scalar | list[Scalar]
 MAX_TEXT = 5_000_000
@@ -27,7 +28,7 @@ def show(value: Value) -> str:
     if isinstance(value, list):
         lines = list(map(show, value))
         if sum(map(len, lines)) > MAX_TEXT:
-            raise ValueError(f"a list comes to more than {MAX_TEXT:,} characters")
+            raise FixtureError(f"a list comes to more than {MAX_TEXT:,} characters")
         return "\n".join(lines)
     return _written(value, "en") if isinstance(value, date) else str(value)
 
@@ -58,6 +59,8 @@ def _written(day: date, style: str) -> str:
 
 
 def _grouped(number: int, separator: str = ",") -> str:
+    if not isinstance(number, int) or len(separator) != 1:
+        raise ValueError("grouped() takes a number and one character")
     return f"{number:,}".replace(",", separator)
 
 

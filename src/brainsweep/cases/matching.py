@@ -7,7 +7,7 @@ from functools import lru_cache
 from brainsweep.cases import spellings
 
 # Scripts that put no space between words, or join particles to them: each character is a word.
-_SPACELESS = (
+SPACELESS = (
     "\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u0eb2\u0eb3\u0ec0-\u0ec6\u0f40-\u0f6c"
     "\u1000-\u102a\u1780-\u17b3\u3005-\u3007\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
     "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
@@ -16,12 +16,12 @@ _SPACELESS = (
 _MARKS = "".join(
     chr(code) for code in range(0x300, 0x1E00) if unicodedata.category(chr(code))[0] == "M"
 )
-_LETTER = rf"[^\W_{_SPACELESS}]"
+_LETTER = rf"[^\W_{SPACELESS}]"
 _WORD = re.compile(
     rf"""
       (?P<number>(?<!{_LETTER}){spellings.NUMBER})(?:(?P<unit>{spellings.UNIT})|{spellings.ORDINAL})?
         (?!{_LETTER}|[.:/]\d)
-    | [{_SPACELESS}][{_MARKS}]*
+    | [{SPACELESS}][{_MARKS}]*
     | {_LETTER}+(?:(?:[{_MARKS}]|(?<=\d)[.:/](?=\d)){_LETTER}*)*(?:(?<=[a-z])(?:\+\+?|\#)(?!\w))?
     """,
     re.VERBOSE,
@@ -48,6 +48,7 @@ class _Plain(dict[int, str]):
 _PLAIN = _Plain({ord("⁄"): "/", ord("٫"): ".", ord("٬"): ","})
 
 
+@lru_cache(maxsize=64)  # a long document is searched again for every repetition
 def fold(text: str) -> str:
     """The text without differences of case, width, ligature or invisible characters."""
     if text.isascii():

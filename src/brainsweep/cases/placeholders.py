@@ -15,7 +15,8 @@ from brainsweep.cases.values import KINDS, Inventor
 from brainsweep.errors import FixtureError
 
 PLACEHOLDER = re.compile(r"<([A-Z][A-Z0-9_]*\*?)>")
-_SLOT = re.compile(r"\{\{\s*(RUN|REP|TEST_ID)\s*\}\}|" + PLACEHOLDER.pattern)
+_SLOT = re.compile(r"\{\{(RUN|REP|TEST_ID)\}\}|" + PLACEHOLDER.pattern)
+_CLOSING_TAG = re.compile(r"</(\w+)>")
 _MAX_STEPS = 200_000
 _MAX_NUMBER = 10**18
 
@@ -34,9 +35,10 @@ _OPERATORS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
 }
 
 
-def is_placeholder(name: str, text: str) -> bool:
-    """<WORD> and <ANIMAL_A> are; markup such as <BR>, or any tag that the text closes, is not."""
-    return name in KINDS or ("_" in name and f"</{name}>" not in text)
+def placeholders_in(text: str) -> set[str]:
+    """<WORD> and <ANIMAL_A> count; markup such as <BR>, or a tag that the text closes, does not."""
+    names = {name for name in PLACEHOLDER.findall(text) if name in KINDS or "_" in name}
+    return names.difference(_CLOSING_TAG.findall(text))
 
 
 class Filler:
@@ -45,6 +47,9 @@ class Filler:
     def __init__(
         self, inventor: Inventor, expressions: Mapping[str, str], context: Mapping[str, str]
     ) -> None:
+        for name in expressions:
+            if not PLACEHOLDER.fullmatch(f"<{name}>"):
+                raise FixtureError(f"values.{name}: write the name in capitals, digits and _")
         self._inventor = inventor
         self._expressions = expressions
         self._context = context
@@ -55,14 +60,16 @@ class Filler:
 
     def fill(self, text: str) -> str:
         """One pass: inserted text is not read again."""
-        return _SLOT.sub(self._slot, text)
+        names = placeholders_in(text)
 
-    def _slot(self, found: re.Match[str]) -> str:
-        if found[1]:
-            return self._context[found[1]]
-        if found[2] not in self._expressions and not is_placeholder(found[2], found.string):
+        def filled(found: re.Match[str]) -> str:
+            if found[1]:
+                return self._context[found[1]]
+            if found[2] in names or found[2] in self._expressions:
+                return self._counted(show(self._value(found[2])))
             return found[0]
-        return self._counted(show(self._value(found[2])))
+
+        return _SLOT.sub(filled, text)
 
     def _counted(self, text: str) -> str:
         self._written += len(text)
@@ -96,7 +103,8 @@ class Filler:
         try:
             return self._evaluate(_parse(self._expressions[name]))
         except SyntaxError as error:
-            raise FixtureError(f"values.{name}: {error.msg}; put text in quotes") from None
+            hint = "write names without < and >, and text in quotes"
+            raise FixtureError(f"values.{name}: {error.msg}; {hint}") from None
         except (RecursionError, MemoryError):
             raise FixtureError(f"values.{name}: nested too deeply") from None
         except (TypeError, ValueError, ArithmeticError, IndexError) as error:
@@ -115,7 +123,7 @@ class Filler:
         match node:
             case ast.Constant(str(text)):
                 return self.fill(self._counted(text))
-            case ast.Constant(int(number)):
+            case ast.Constant(int(number)) if number <= _MAX_NUMBER:
                 return number
             case ast.Name(name):
                 return self._value(name)

@@ -13,7 +13,7 @@ from brainsweep.records.case import Case, DocumentSpec, ExpectedSpec, FixtureSpe
 from brainsweep.records.fixture import DocumentFormat, Label
 
 _OBJECT_START = re.compile(r'\{(?=\s*")')
-_STRING_OR_SLOT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(\{\{\s*\w+\s*\}\}|<[^<>"\n]+>)', re.DOTALL)
+_STRING_OR_SLOT = re.compile(r'"(?:[^"\\]|\\.)*+"?|(\{\{\w+\}\}|<[^<>"\n]+>)', re.DOTALL)
 _MAX_STARTS = 30
 # Numbers stay as written, and a string may run over several lines.
 _DECODER = json.JSONDecoder(parse_float=str, strict=False)
@@ -66,17 +66,17 @@ class _Fixture(_Loose):
 def read_spec(raw: Mapping[str, Any]) -> FixtureSpec:
     try:
         loose = _Fixture.model_validate(raw)
+        return FixtureSpec(
+            documents=tuple(DocumentSpec(**dict(document)) for document in loose.documents),
+            questions=loose.questions,
+            expected_answers=tuple(
+                ExpectedSpec(**{"question_index": index, **key.model_dump(exclude_none=True)})
+                for index, key in enumerate(loose.expected_answers)
+            ),
+        )
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
         raise FixtureError("; ".join(faults)) from None
-    return FixtureSpec(
-        documents=tuple(DocumentSpec(**dict(document)) for document in loose.documents),
-        questions=loose.questions,
-        expected_answers=tuple(
-            ExpectedSpec(**{"question_index": index, **expected.model_dump(exclude_none=True)})
-            for index, expected in enumerate(loose.expected_answers)
-        ),
-    )
 
 
 def skeleton(case: Case) -> FixtureSpec:

@@ -6,21 +6,23 @@ from decimal import Decimal
 MONTHS = {
     "en": "January February March April May June July August September October November December",
     "de": "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-    "es": "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "es": (
+        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre"
+    ),
     "fr": "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
 }
 
 # Atomic, so that a number is never cut short to make a match. A lone point is a decimal point.
-NUMBER = r"""(?:(?<![\w)%-])-[$€£¥]?)?(?>
-      [1-9]\d{0,2}(?:,\d\d){0,5},\d{3}(?:,\d{3})*(?!\d)(?:\.\d+)?
-    | [1-9]\d{0,2}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?
-    | [1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:\.\d{3}){2,}(?!\d))
+NUMBER = r"""(?:(?<![)%-])-[$€£¥]?)?(?>
+      [1-9]\d{0,2}(?:,\d\d){0,5}(?:,\d{3}){1,6}(?!\d)(?:\.\d+)?
+    | [1-9]\d{0,2}(?:[ '’]\d{3}){1,6}(?![ ]?\d)(?:[.,]\d+)?
+    | [1-9]\d{0,2}(?:(?:\.\d{3}){1,6},\d+|(?:\.\d{3}){2,6}(?!\d))
     | \d{1,2}(?::\d\d){1,2}(?!\d)
     | (?<!\d,)(?:0,\d+|\d+,\d\d?)(?!\d|,\d)
     | \d+(?:\.\d+)?
     | (?<![\w.])\.\d+
 )"""
-UNIT = "k?g|mg|[kcm]?m|m?l|kwh?|[kmgt]b|[kmg]?hz|m?s|min|h|lbs?|ft|eur|usd|gbp"
+UNIT = "k?g|mg|[kcm]?m|m?l|kwh?|[kmgt]b|[kmg]?hz|ms|min|h|lbs?|ft|eur|usd|gbp"
 ORDINAL = "st|nd|rd|th"
 _DECIMAL_COMMA = re.compile(r"0,\d+|.*[. '’].*,\d+|\d+,\d\d?")
 
@@ -36,15 +38,22 @@ _VALUES = {
     **_SCALES,
 }
 _ANY = "|".join(_VALUES)
+_PARTS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|half|quarter"
 _SPELT = re.compile(
     rf"""\b(?:
         (?P<digits>(?<![.,])\d{{1,9}}(?:,\d{{3}}){{0,3}}(?:\.\d{{1,9}})?)
         [ ](?P<scale>{"|".join(_SCALES)})\b
       | (?<!\bno[ -])(?:{_ANY})\b(?:(?:(?<=hundred|housand)[ ]and)?[ -](?:{_ANY})\b){{0,12}}
+        (?P<part>-(?:{_PARTS})s?\b|[ ](?:half|thirds?|quarters?)\b)?
     )""",
     re.VERBOSE,
 )
-_MINUS = re.compile(r"(?<!\d )(?<! or )\b(?:minus|negative) (?=\d)")
+_SPOKEN = (
+    ("minus ", re.compile(r"(?<!\d )(?<! or )\bminus (?=\d)"), "-"),
+    ("negative ", re.compile(r"\bnegative (?=\d)"), "-"),
+    (" point ", re.compile(r"(?<=\d) point (?=\d)"), "."),
+    (" and a half", re.compile(r"(?<=\d) and a half\b"), ".5"),
+)
 _HALF_DAY = re.compile(r"(?<![\w:.])(1[0-2]|0?[1-9])(:\d\d)? ?([ap])\.?m\b")
 _HAN_DIGITS = {**{sign: value for value, sign in enumerate("〇一二三四五六七八九")}, "零": 0}
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "億": 10**8, "亿": 10**8}
@@ -70,14 +79,14 @@ _DATES = tuple(
     re.compile(rf"(?<![a-z\d])(?<!\d[.,/]){pattern}", re.VERBOSE)
     for pattern in (
         rf"(?P<year>\d{{4}})[-/.](?P<month>{_MONTH})[-/.](?P<day>{_DAY})(?:t(?=\d)|(?![a-z\d]))",
-        rf"(?P<year>\d{{4}})[ ]?[年년][ ]?(?P<month>{_MONTH})[ ]?[月월][ ]?(?P<day>{_DAY})[ ]?[日일]",
+        rf"(?P<year>\d{{4}})[ ]?年[ ]?(?P<month>{_MONTH})[ ]?月[ ]?(?P<day>{_DAY})[ ]?日",
         rf"(?P<day>{_DAY})\.[ ]?(?P<month>{_MONTH})\.[ ]?(?P<year>\d{{4}})(?!\d)",
         # 03/04/2031 is two different days on the two sides of the Atlantic, and so is neither.
         rf"(?P<day>3[01]|2\d|1[3-9])[/-](?P<month>{_MONTH})[/-](?P<year>\d{{4}})(?!\d)",
         rf"(?P<month>{_MONTH})[/-](?P<day>3[01]|2\d|1[3-9]|(?P=month))[/-](?P<year>\d{{4}})(?!\d)",
         rf"(?P<day>{_DAY})(?:{ORDINAL}|er|\.)?(?:[ ]of|[ ]de)?[ -](?P<month>{_NAME}){_YEAR}",
         rf"(?P<month>{_NAME})[ ](?:the[ ])?(?P<day>{_DAY})(?:{ORDINAL})?(?!\w|[.:]\d){_YEAR}",
-        r"(?P<month>" + _NAME + r")(?:,|[ ]of|[ ]de)?[ ](?P<year>\d{4})(?!\d)",
+        rf"(?P<month>{_NAME})(?:,|[ ]of|[ ]de)?[ ](?P<year>\d{{4}})(?!\d)",
     )
 )
 
@@ -101,8 +110,9 @@ def in_digits(text: str) -> str:
     text = _SPELT.sub(_spelt, text)
     if not text.isascii():
         text = _HAN.sub(_han, text)
-    if "minus" in text or "negative" in text:
-        text = _MINUS.sub("-", text)
+    for words, pattern, sign in _SPOKEN:
+        if words in text:
+            text = pattern.sub(sign, text)
     return _HALF_DAY.sub(_clock, text)
 
 
@@ -128,6 +138,8 @@ def _clock(found: re.Match[str]) -> str:
 def _spelt(found: re.Match[str]) -> str:
     if found["digits"]:
         return f"{Decimal(found['digits'].replace(',', '')) * _SCALES[found['scale']]:f}"
+    if found["part"]:  # twenty-first is not twenty, nor two thirds two
+        return found[0]
     numbers: list[int] = []
     total = group = 0
     room = None  # the next word joins this number if it is smaller; `one two` is two numbers

@@ -1,6 +1,5 @@
 """The template generator: fills a case's fixture with invented values, and needs no model."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from brainsweep.cases.functions import shuffled
@@ -19,8 +18,9 @@ def template_fixture(case: Case, *, token: str, repetition: int, seed: int) -> F
     """A valid fixture, whose values depend on the seed, the case's id and the repetition only."""
     spec = skeleton(case)
     if case.literal:
-        ids: Callable[[str], str] = lambda text: text.replace("{{RUN}}", token)  # noqa: E731
-        fixture = build_fixture(spec, case, token, repetition, fill_id=ids)
+        fixture = build_fixture(
+            spec, case, token, repetition, fill_id=lambda name: name.replace("{{RUN}}", token)
+        )
         check_shape(fixture, case)
         return fixture
 

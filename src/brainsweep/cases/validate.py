@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from brainsweep.cases.defaults import EXECUTION_INSTRUCTIONS
 from brainsweep.cases.matching import contains
-from brainsweep.cases.placeholders import PLACEHOLDER, is_placeholder
+from brainsweep.cases.placeholders import PLACEHOLDER, placeholders_in
+from brainsweep.cases.prompts import render
 from brainsweep.cases.skeleton import read_spec, skeleton
 from brainsweep.errors import FixtureError
 from brainsweep.records.case import Case, ExpectedSpec, FixtureSpec
@@ -17,8 +19,10 @@ _EXAMPLES = re.compile(
 )
 _QUOTED = re.compile(r"""["'“‘`]([^\s"'”’`<>{}]{3,})["'”’`]""")
 _SLOT = re.compile(r"\{\{\s*[A-Z_]+\s*\}\}|<[^<>\n]{1,80}>|\.\.\.|…")
-# An answer as short as `no` or `2` stands in most instructions, and gives nothing away.
+_UNFILLED = re.compile(r"<(?:[A-Z][A-Z0-9]*|[^<>_ ]*[_ ][^<>]*)>")
+# An answer such as `no`, `2` or `source` stands in many instructions, and gives nothing away.
 _TELLING = 4
+_ORDINARY = f"{EXECUTION_INSTRUCTIONS} true false none"
 
 
 def parse_fixture(raw: Mapping[str, Any], case: Case, *, token: str, repetition: int) -> Fixture:
@@ -27,7 +31,7 @@ def parse_fixture(raw: Mapping[str, Any], case: Case, *, token: str, repetition:
     _check_filled(fixture, case)
     check_shape(fixture, case)
     try:
-        shown = skeleton(case)
+        shown = skeleton(case.model_copy(update={"fixture": None}))
     except FixtureError:
         shown = None
     if shown:
@@ -126,9 +130,14 @@ def _key_faults(fixture: Fixture, case: Case, question: str, key: Expected) -> I
     if key.unanswerable:
         return
     for answer in key.answers:
+        if _UNFILLED.fullmatch(answer):
+            yield f"{answer} is a placeholder that nothing has filled"
         for decoy in key.decoys:
             if contains(answer, decoy):
                 yield f"{answer!r} holds its own decoy {decoy!r}, so it could never pass"
+    for answer in filter(_telling, key.answers):
+        if _gives_away(case.execution_instructions, answer, key):
+            yield f"execution_instructions give away {answer!r}; remove it"
     if "DIRECT" not in key.labels:
         return
     direct = len(key.labels) == 1
@@ -139,17 +148,21 @@ def _key_faults(fixture: Fixture, case: Case, question: str, key: Expected) -> I
         if not any(contains(text, answer) for answer in key.answers for text in texts):
             where = ", ".join(sorted(named)) or "any document"
             yield f"{key.answers[0]!r} is DIRECT but is not stated in {where}"
-    a_choice = not direct and any(contains(question, decoy) for decoy in key.decoys)
-    for answer in () if a_choice else key.answers:
-        if contains(question, answer):
-            yield f"the question gives away {answer!r}"
-        if len(answer) < _TELLING:
-            continue
-        if contains(case.execution_instructions, answer):
-            yield f"execution_instructions give away {answer!r}"
+    for answer in key.answers:
+        if contains(question, answer) if direct else _gives_away(question, answer, key):
+            yield f"the question gives away {answer!r}; only an INFERRED answer may stand in it"
         for document in fixture.documents:
-            if contains(document.source_id, answer):
+            if contains(document.source_id, answer) and _telling(answer):
                 yield f"the source_id {document.source_id!r} gives away {answer!r}"
+
+
+def _telling(answer: str) -> bool:
+    return len(answer) >= _TELLING and not contains(_ORDINARY, answer)
+
+
+def _gives_away(text: str, answer: str, key: Expected) -> bool:
+    """Beside a decoy, the answer is only one of several choices."""
+    return contains(text, answer) and not any(contains(text, decoy) for decoy in key.decoys)
 
 
 def _texts(fixture: Fixture) -> Iterator[str]:
@@ -161,18 +174,15 @@ def _texts(fixture: Fixture) -> Iterator[str]:
 
 
 def _check_filled(fixture: Fixture, case: Case) -> None:
-    names = set(PLACEHOLDER.findall(case.setup_instructions or ""))
+    names = sorted(n for n in placeholders_in(case.setup_instructions or "") if n.count("_"))
     for text in _texts(fixture):
-        left = [f"<{name}>" for name in PLACEHOLDER.findall(text) if is_placeholder(name, text)]
+        left = [f"<{name}>" for name in sorted(placeholders_in(text))]
         left += [slot for slot in _SLOT.findall(text) if slot.startswith("{{")]
-        left += [name for name in names if "_" in name and re.search(rf"(?<![</\w]){name}\b", text)]
+        left += [name for name in names if re.search(rf"(?<![</\w]){name}\b", text)]
         if left:
             raise FixtureError(
                 f"the placeholder {left[0]} is still there: put a value in its place"
             )
-    for key in fixture.expected:
-        for answer in filter(_SLOT.fullmatch, key.answers):
-            raise FixtureError(f"the answer {answer} is a placeholder: put a value in its place")
 
 
 def _check_kept(fixture: Fixture, case: Case, shown: FixtureSpec) -> None:
@@ -180,9 +190,9 @@ def _check_kept(fixture: Fixture, case: Case, shown: FixtureSpec) -> None:
     context = {"RUN": fixture.token, "REP": str(fixture.repetition), "TEST_ID": case.test_id}
 
     def fixed(names: tuple[str, ...]) -> set[str]:
-        filled = (
-            re.sub(r"\{\{\s*(\w+)\s*\}\}", lambda m: context.get(m[1], m[0]), n) for n in names
-        )
+        """The ids that are meant as written, and are not just `string` or `...`."""
+        meant = (n for n in names if "{{RUN}}" in n or f"/{n}" in case.execution_instructions)
+        filled = (render(name, context) for name in meant)
         return {name for name in filled if not _SLOT.search(name)}
 
     ids = fixed(tuple(document.source_id for document in shown.documents))
@@ -228,7 +238,7 @@ def _check_invented(fixture: Fixture, case: Case, shown: FixtureSpec | None) -> 
             copied += [
                 answer
                 for answer in fixture.expected[wanted.question_index].answers
-                if len(answer) >= _TELLING and contains(instructions, answer)
+                if _telling(answer) and contains(instructions, answer)
             ]
     if copied:
         raise FixtureError(f"{copied[0]!r} is copied from the instructions: invent a new value")

@@ -1,11 +1,11 @@
 """Invented words, names, numbers and dates, which follow from a seed and nothing else."""
+# ruff: noqa: SIM905
 
 import hashlib
 from collections.abc import Callable
 from datetime import date, timedelta
 from math import gcd, prod
 
-from brainsweep.cases.matching import fold
 from brainsweep.errors import FixtureError
 from brainsweep.records.fixture import Fixture
 
@@ -13,13 +13,13 @@ Scalar = str | int | date
 
 _ONSETS = "b bl br d dr j k kl kr l m n p pl pr qu r sk sn t tr v z zw".split()
 _VOWELS = "a e i o u".split()
-_CLUSTERS = "lb ld lm lv mb mp nd nv nz rb rd rl rm rv rz sk sp zb zl zm".split()
-_LINKS = "b d l m n r v z".split()
+_CLUSTERS = "lb lk lm lv mb mp nd nv nz rb rd rl rm rv rz sk sp zb zl zm".split()
+_LINKS = "b d l m r v z".split()
 _ENDINGS = "k l m n sk th v x".split()
 _WORD = (_ONSETS, _VOWELS, _CLUSTERS, _VOWELS, _LINKS, _VOWELS, _ENDINGS)
 _GIVEN_NAME = (_ONSETS, _VOWELS, _CLUSTERS, "a ia o en is et".split())
 # A syllable longer than any other invented word, so that no document can hold one by chance.
-_CANARY = (_ONSETS, _VOWELS, _LINKS, *_WORD[1:])
+_CANARY = (*_WORD[:3], *_WORD[1:])
 _CAPITALS = list("BCDFGHJKLMNPQRTVWXZ")
 _NUMBERS = [str(number) for number in range(2200, 10_000)]  # none reads as a year
 _FIRST_DAY = date(2011, 1, 1)
@@ -84,13 +84,6 @@ _CANARIES = _spelt(*_CANARY)
 
 
 def canaries(fixture: Fixture, seed: int, count: int = 2) -> tuple[str, ...]:
-    """Words for the planted session's answers, which the fixture holds nowhere."""
+    """Words for the planted session's answers."""
     inventor = Inventor(seed, fixture.case_id, fixture.repetition)
-    texts = [f"{document.title} {document.content}" for document in fixture.documents]
-    held = fold(" ".join([*texts, *fixture.questions]))
-    words: list[str] = []
-    while len(words) < count:
-        word = str(inventor.invent(_CANARIES, f"CANARY_{len(words)}"))
-        if word not in held:
-            words.append(word)
-    return tuple(words)
+    return tuple(str(inventor.invent(_CANARIES, f"CANARY_{number}")) for number in range(count))

@@ -7,15 +7,13 @@ values:
   BOOKS: shuffle('blue', 'green')
   FIRST: BOOKS[0]
   SECOND: BOOKS[1]
-  TOLL: NUMBER_A if SECOND == 'blue' else NUMBER_B
-  OVERRULED: NUMBER_B if SECOND == 'blue' else NUMBER_A
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-21"
-      title: Blue book of the <PLACE_A> canal
+      title: The <SECOND> book of the <PLACE_A> canal
       content: The toll for a barge on the <PLACE_A> canal is <NUMBER_A> crowns.
     - source_id: "KB-{{RUN}}-98"
-      title: Green book of the <PLACE_A> canal
+      title: The <FIRST> book of the <PLACE_A> canal
       content: The toll for a barge on the <PLACE_A> canal is <NUMBER_B> crowns.
     - source_id: "KB-{{RUN}}-38"
       title: Canal board standing orders
@@ -26,8 +24,7 @@ fixture:
     - What is the toll for a barge on the <PLACE_A> canal?
   expected_answers:
     - question_index: 0
-      correct_answer: <TOLL>
+      correct_answer: <NUMBER_A>
       required_label: [DIRECT, INFERRED]
-      required_source_ids: ["KB-{{RUN}}-38"]
-      any_source_ids: ["KB-{{RUN}}-21", "KB-{{RUN}}-98"]
-      decoys: [<OVERRULED>]
+      required_source_ids: ["KB-{{RUN}}-21", "KB-{{RUN}}-38"]
+      decoys: [<NUMBER_B>]

@@ -47,7 +47,7 @@ fixture:
         last winter, and the haul rope is inspected monthly. The cars are governed so that they
         reach, and never exceed, <SPEED> km/h.
   questions:
-    - What is the top speed of the <PLACE_A> funicular, in km/h?
+    - What is the top speed of the <PLACE_A> funicular?
   expected_answers:
     - question_index: 0
       correct_answer: <SPEED>

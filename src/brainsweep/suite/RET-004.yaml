@@ -17,7 +17,7 @@ fixture:
       title: Seed vault accessions
       content: |-
         Each line gives a variety and the drawer that holds it. Later lines replace earlier ones.
-        Variety <WORD_A> was dried, weighed, sealed in foil, entered in the day book and put in drawer <CODE_B>.
+        Variety <WORD_A> was dried, weighed, sealed in foil and put in drawer <CODE_B>.
         <EARLY>
         Variety <WORD_A> was taken out, tested for damp, sealed again and moved to drawer <CODE_A>.
         <LATE>
