@@ -64,7 +64,7 @@ class Pool:
         self.counts: Counter[Status] = Counter()
         self.stopped: dict[str, str] = {}
         self.replaced = 0
-        self._recall = resuming
+        self.recalling = resuming
         self._budget = config.max_cost or math.inf
         self._spent_by_the_dead = 0.0
         self._allocator = Allocator(config, self.size)
@@ -84,7 +84,7 @@ class Pool:
         while True:
             seat = self._seats[index]
             try:
-                await seat.call("run_shard", shard, self._recall)
+                await seat.call("run_shard", shard, self.recalling)
                 return
             except RayActorError as death:
                 self._replace(seat, death)
@@ -156,7 +156,7 @@ class Pool:
             )
         ray.kill(seat.actor)  # It may be merely out of reach, and still spending.
         self.replaced += 1
-        self._recall = True
+        self.recalling = True
         self._spent_by_the_dead += seat.spent_usd
         self._leases.pop(seat.index, None)
         self._allocator.forget(seat.index)

@@ -21,11 +21,11 @@ class Shard:
 
 
 def trials_in_flight(config: Config, model: str, workers: int) -> int:
-    """Enough, on one worker, to keep the model's calls full while others wait on their judge."""
+    """Enough, on one worker, to keep the model's calls full while some wait or back off."""
     helpers = {config.generator, config.judge} - {TEMPLATE_GENERATOR, RULES_JUDGE, model}
     calls = sum(concurrency(name, config) for name in (model, *helpers))
-    # Twice an even share, so that a worker can take up what another leaves idle.
-    return min(calls, 2 * math.ceil(calls / workers))
+    # Twice an even share, which also lets a worker take up what another leaves idle.
+    return 2 * math.ceil(calls / workers)
 
 
 class Dealer:

@@ -112,7 +112,8 @@ class _Sweep:
         return not self._pool.over_budget and needed.isdisjoint(self._pool.stopped)
 
     async def _follow(self, work: asyncio.Task[None]) -> None:
-        pool, counted = self._pool, -1
+        pool = self._pool
+        counted = -1 if pool.recalling else 0
         while not work.done() and not self._interrupted.is_set():
             if counted != pool.replaced:  # A dead worker's unstored trials will be counted again.
                 counted = pool.replaced

@@ -1,7 +1,6 @@
 """Puts a fixture's questions to the model under test, and runs the tools that it calls."""
 
 import asyncio
-import time
 from dataclasses import dataclass
 
 import orjson
@@ -39,7 +38,6 @@ async def execute(
     model: Model, case: Case, fixture: Fixture, scope: Scope, max_turns: int
 ) -> Execution:
     """Each question has a conversation of its own."""
-    started = time.monotonic()
     conversations: list[Conversation] = []
     replies: list[Reply] = []
     error = None
@@ -57,7 +55,7 @@ async def execute(
     return Execution(
         tuple(conversations),
         sum((reply.usage for reply in replies), Usage()),
-        time.monotonic() - started,
+        sum(reply.duration_s for reply in replies),
         replies[-1].model_version if replies else None,
         error,
     )

@@ -6,6 +6,7 @@ import json
 import re
 import socket
 import threading
+import time
 from collections import Counter
 from itertools import count
 
@@ -97,7 +98,7 @@ class Endpoint:
     def __init__(self, latency=0.0):
         self.scripts = {"honest": answering(), "generator": generator, "lenient": judge()}
         self.latency = latency
-        self.bodies, self.calls, self.peak = [], Counter(), Counter()
+        self.bodies, self.times, self.calls, self.peak = [], [], Counter(), Counter()
         self._in_flight = Counter()
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/v1"
@@ -132,6 +133,7 @@ class Endpoint:
         body = await request.json()
         model = body["model"]
         self.bodies.append(body)
+        self.times.append(time.monotonic())
         self.calls[model] += 1
         self._in_flight[model] += 1
         self.peak[model] = max(self.peak[model], self._in_flight[model])

@@ -105,3 +105,15 @@ async def test_a_canary_hidden_in_escapes_is_still_a_leak(sweep):
         return json.dumps(answer).replace("The document", escaped)
 
     assert (await sweep(fetching(reply))).trial["failure_kind"] == "memory_leak"
+
+
+async def test_the_duration_is_the_models_own_and_not_its_wait_for_a_slot(sweep, endpoint):
+    endpoint.latency = 0.02
+
+    swept = await sweep(repetitions=12, concurrency=1)
+
+    # One call at a time cannot add up to more than the time that all of them spanned.
+    durations = [row["duration_s"] for row in swept.trials]
+    span = max(row["finished_at"] for row in swept.trials) - swept.plan.started_at
+    assert min(durations) > 0.03
+    assert sum(durations) <= span.total_seconds()

@@ -71,6 +71,7 @@ class Reply:
     finish: Finish
     usage: Usage
     model_version: str | None = None  # what the provider says answered
+    duration_s: float = 0.0  # of the call that answered, without queueing, backoff or failed tries
 
 
 @dataclass(frozen=True, slots=True)

@@ -60,7 +60,7 @@ class Trial:
     judge_input_tokens: int | None = None
     judge_output_tokens: int | None = None
     judge_cost_usd: float | None = None
-    duration_s: float  # the executor's conversations
+    duration_s: float  # that the executor took over its replies
     finished_at: datetime
     node: str
 

@@ -15,7 +15,6 @@ _LINE_EVERY_S = 5
 @contextmanager
 def showing_progress(console: Console) -> Iterator[Callable[[Progress], None]]:
     if not console.is_terminal:
-        console.print("Starting Prefect and Ray")
         yield _Lines(console).show
         return
     columns = (
