@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ import ray
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError, StoreError
+from brainsweep.flows import aws
 from brainsweep.flows.shards import Shard
 from brainsweep.models.limits import Leases, Report
 from brainsweep.records.chat import Model
@@ -38,7 +40,7 @@ class Setup:
     store: str
     workers: int
     environment: Mapping[str, str]
-    store_environment: Mapping[str, str]  # used only on a node that has no setting of its own
+    store_environment: Mapping[str, str]
     local_models: Mapping[str, Model]
     version: str
 
@@ -71,16 +73,15 @@ class Actor:
         self._open_worker = worker.open_worker
         self._shards: set[asyncio.Task[None]] = set()
 
-    async def start(self, setup: Setup) -> None:
+    async def start(self, setup: Setup, replacement: bool) -> None:
         address = ray.util.get_node_ip_address()
         node = f"{address}/{ray.get_runtime_context().get_node_id()[:8]}"
         if (here := version("brainsweep")) != setup.version:
             raise InputError(f"node {address} has brainsweep {here}; this is {setup.version}")
+        aws.adopt(setup.store_environment)
         os.environ.update(setup.environment)
-        for name, value in setup.store_environment.items():
-            os.environ.setdefault(name, value)
         register_config(setup.config)
-        store = await asyncio.to_thread(_shared_store, setup, address)
+        store = await asyncio.to_thread(_shared_store, setup, address, replacement)
         opened, self._closing = asyncio.Event(), asyncio.Event()
         self._life = asyncio.create_task(self._live(setup, store, node, opened))
         self._life.add_done_callback(lambda _: opened.set())
@@ -130,11 +131,14 @@ class Actor:
         return self._worker.left_behind
 
 
-def _shared_store(setup: Setup, address: str) -> "Store":
+def _shared_store(setup: Setup, address: str, replacement: bool) -> "Store":
+    from brainsweep.storage.objects import patiently
     from brainsweep.storage.store import open_store
 
     store = open_store(setup.store)
-    if store.has_run(setup.plan.run_id):
+    # Only a replacement waits out an outage: at the start, it means that the node has no route.
+    stored = partial(store.has_run, setup.plan.run_id)
+    if patiently(stored) if replacement else stored():
         return store
     if store.is_folder:
         raise InputError(

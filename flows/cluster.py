@@ -9,7 +9,7 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from brainsweep.errors import InputError
+from brainsweep.errors import BrainsweepError, InputError
 
 # Results never pass through Ray's object store: it holds the plan, and little else.
 _OBJECT_STORE_BYTES = 256 * 2**20
@@ -52,13 +52,19 @@ def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
     # version is pinned and a test watches the network.
     unwanted = ["start_api_server", "start_monitor", *([] if verbose else ["start_log_monitor"])]
     with patch.multiple(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)):  # type: ignore[call-overload]
-        ray.init(
-            address="local",
-            include_dashboard=False,
-            object_store_memory=_OBJECT_STORE_BYTES,
-            _system_config={"enable_worker_prestart": False, "enable_metrics_collection": False},
-            **logs,
-        )
+        try:
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _system_config={
+                    "enable_worker_prestart": False,
+                    "enable_metrics_collection": False,
+                },
+                **logs,
+            )
+        except Exception as error:  # Ray raises the bare kind.
+            raise BrainsweepError(f"Ray did not start: {error}") from error
 
 
 def _join(address: str, logs: dict[str, Any]) -> None:

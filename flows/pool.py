@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import os
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -15,6 +14,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from brainsweep.brain import connect
 from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError
+from brainsweep.flows import aws
 from brainsweep.flows.actor import Actor, News, Orders, Setup
 from brainsweep.flows.shards import Shard
 from brainsweep.models import registry
@@ -26,15 +26,6 @@ _TICK_S = 0.25
 _STOP_TIMEOUT_S = 60
 _MOST_DEATHS_IN_A_ROW = 5
 _TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
-_STORE_VARIABLES = (
-    "AWS_ACCESS_KEY_ID",
-    "AWS_SECRET_ACCESS_KEY",
-    "AWS_SESSION_TOKEN",
-    "AWS_REGION",
-    "AWS_DEFAULT_REGION",
-    "AWS_ENDPOINT_URL",
-    "AWS_ENDPOINT_URL_S3",
-)
 
 
 @dataclass(eq=False)
@@ -173,7 +164,7 @@ class Pool:
             max_concurrency=100_000,
             enable_task_events=False,
         ).remote()
-        return _Seat(index, actor, actor.start.remote(self._setup), deaths)
+        return _Seat(index, actor, actor.start.remote(self._setup, deaths > 0), deaths)
 
 
 def _working_nodes() -> list[dict[str, Any]]:
@@ -200,7 +191,7 @@ def _setup(plan: Plan, config: Config, store: str, workers: int) -> Setup:
         store,
         workers,
         environment=registry.environment(config) | connect.environment(config.brain),
-        store_environment={k: v for k, v in os.environ.items() if k in _STORE_VARIABLES},
+        store_environment=aws.of_the_driver() if store.startswith("s3://") else {},
         local_models=start_local_models(config),
         version=version("brainsweep"),
     )

@@ -4,10 +4,14 @@ import asyncio
 import math
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
+from httpx import HTTPError
 from prefect import flow, task
 from prefect.artifacts import acreate_table_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.exceptions import FailedRun
 from prefect.states import Completed, Failed, State
 
 from brainsweep.config.schema import Config
@@ -22,6 +26,7 @@ from brainsweep.records.progress import Progress
 from brainsweep.records.results import Status
 from brainsweep.report.summary import read_summary
 from brainsweep.storage.compact import compact
+from brainsweep.storage.objects import patiently
 from brainsweep.storage.store import Store
 
 # Shards sent beyond those that fill a worker, so that one slow trial never leaves it idle.
@@ -37,18 +42,25 @@ async def sweep_flow(
     @flow(name="brainsweep", flow_run_name=_run_name(plan), persist_result=False)
     async def run(run_id: str, store_location: str, models: list[str]) -> State:
         interrupted, problems = await _Sweep(plan, config, store, pool, watch).run()
-        summary = await asyncio.to_thread(read_summary, store, run_id)
-        await acreate_table_artifact(summary.models, key="pass-rates", description=f"Run {run_id}")
+        read = partial(read_summary, store, run_id)
+        summary = await asyncio.to_thread(read if interrupted else partial(patiently, read))
         complete = summary.graded == summary.planned
         status = "completed" if complete else "interrupted" if interrupted else "incomplete"
         counts = (summary.planned, summary.graded, summary.errors)
         ended.append(Outcome(run_id, status, *counts, tuple(problems)))  # type: ignore[arg-type]
+        await acreate_table_artifact(summary.models, key="pass-rates", description=f"Run {run_id}")
         message = f"{summary.graded} of {summary.planned} trials graded, {summary.errors} errors"
         return Completed(message=message) if complete else Failed(message=message)
 
-    state = await run(plan.run_id, store.location, list(plan.models), return_state=True)
-    if not ended:
-        await state.aresult()
+    try:
+        await run(plan.run_id, store.location, list(plan.models))
+    except FailedRun:
+        pass
+    except (RuntimeError, HTTPError) as error:
+        problem = f"Prefect could not record the flow run ({error}); --verbose shows more"
+        if not ended:
+            raise BrainsweepError(problem) from error
+        return replace(ended[0], problems=(*ended[0].problems, problem))
     return ended[0]
 
 
@@ -85,8 +97,13 @@ class _Sweep:
         if pool.over_budget:
             limit = self._config.max_cost
             self._problems.append(f"--max-cost {limit:g} was reached: ${pool.spent_usd:.4f} spent")
-        if not self._interrupted.is_set() and not self._problems:
-            await asyncio.to_thread(compact, self._store, self._plan.run_id)
+        if not self._interrupted.is_set():
+            try:
+                await asyncio.to_thread(compact, self._store, self._plan.run_id)
+            except BrainsweepError as error:
+                self._problems.append(
+                    f"the run's files were not merged, which loses nothing: {error}"
+                )
         return self._interrupted.is_set(), list(dict.fromkeys(self._problems))
 
     async def _deal(self) -> None:
