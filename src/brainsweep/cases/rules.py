@@ -16,10 +16,11 @@ from brainsweep.records.case import ISOLATION, Case, FixtureSpec
 _PLACEHOLDER = re.compile(r"\{\{( *[^\W\d][\w .-]{0,60})\}\}")
 _INVENTED = re.compile(r"<[A-Z][A-Z0-9]*_[A-Z0-9_]+>")
 _QUOTED = re.compile(r"(<\w+>)|'([^']+)'")
-_TOOLS = ("brain_fetch", "brain_search")
+_TOOLS: tuple[str, ...] = ("brain_fetch", "brain_search")
 _ALLOWED = {
     "setup_instructions": prompts.FIXTURE_PLACEHOLDERS,
     "fixture": prompts.FIXTURE_PLACEHOLDERS,
+    "values": prompts.FIXTURE_PLACEHOLDERS,
     "execution_instructions": prompts.EXECUTION_PLACEHOLDERS,
     "judge_instructions": prompts.JUDGE_PLACEHOLDERS,
 }
