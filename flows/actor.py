@@ -17,7 +17,7 @@ from brainsweep.config.schema import Config
 from brainsweep.errors import InputError, StoreError
 from brainsweep.flows import aws
 from brainsweep.flows.shards import Shard
-from brainsweep.models.limits import Leases, Report
+from brainsweep.models.leases import Leases, Report
 from brainsweep.records.chat import Model
 from brainsweep.records.plan import Plan
 from brainsweep.records.results import Status
@@ -74,7 +74,7 @@ class Actor:
         self._shards: set[asyncio.Task[None]] = set()
 
     async def start(self, setup: Setup, replacement: bool) -> None:
-        address = ray.util.get_node_ip_address()
+        address = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         node = f"{address}/{ray.get_runtime_context().get_node_id()[:8]}"
         if (here := version("brainsweep")) != setup.version:
             raise InputError(f"node {address} has brainsweep {here}; this is {setup.version}")

@@ -19,7 +19,11 @@ def stored_config(
     are reached as `here` says. What would change a result cannot be changed.
     """
     stored = make_config(plan.settings)
-    changes = {"store": here.store, "ray_address": here.ray_address, "workers": here.workers}
+    changes: dict[str, object] = {
+        "store": here.store,
+        "ray_address": here.ray_address,
+        "workers": here.workers,
+    }
     changes |= {name: value for name, value in flags.items() if value is not None}
     config = make_config({**plan.settings, **changes})
     if connections or _redacted(config):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
@@ -56,7 +57,10 @@ def _check_reachable(url: str) -> None:
     from prefect import settings
     from prefect.client.orchestration import get_client
 
-    once = {settings.PREFECT_API_URL: url, settings.PREFECT_CLIENT_MAX_RETRIES: 0}
+    once: dict[Any, object] = {
+        settings.PREFECT_API_URL: url,
+        settings.PREFECT_CLIENT_MAX_RETRIES: 0,
+    }
     with (
         settings.temporary_settings(once),
         get_client(httpx_settings={"timeout": _CONNECT_TIMEOUT_S}, sync_client=True) as client,
@@ -71,7 +75,10 @@ def _prefect_at(url: str) -> Iterator[None]:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    patient = {settings.PREFECT_API_URL: url, settings.PREFECT_API_REQUEST_TIMEOUT: _STARTUP_S}
+    patient: dict[Any, object] = {
+        settings.PREFECT_API_URL: url,
+        settings.PREFECT_API_REQUEST_TIMEOUT: _STARTUP_S,
+    }
     with settings.temporary_settings(patient):
         try:
             yield

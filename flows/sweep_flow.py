@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import partial
 
 from httpx import HTTPError
-from prefect import flow, task
+from prefect import State, flow, task
 from prefect.artifacts import acreate_table_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.exceptions import FailedRun
-from prefect.states import Completed, Failed, State
+from prefect.states import Completed, Failed
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError, InputError

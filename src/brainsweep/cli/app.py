@@ -1,5 +1,6 @@
 """The `brainsweep` command."""
 
+import io
 import sys
 
 import typer
@@ -47,6 +48,8 @@ app.add_typer(brain)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not make text a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="brainsweep")
     except BrainsweepError as error:
