@@ -22,8 +22,9 @@ _REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _SECRET_NAME = re.compile(
     r"(?i)(?:key|token|secret|passw(?:or)?d|credentials?|auth|authorization|cookie|signature)$"
 )
+_API_KEY = re.compile(r"(?i)api.?key|secret|password")
 _PLAIN_NAME = re.compile(r"(?i)(?:version|beta|referer|title|agent|accept|content-type)$")
-_LONG_WORD = re.compile(r"\S{12}")
+_LONG_WORD = re.compile(r"[^\s=;,]{12,}")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
 _USERINFO = re.compile(r"(?<=://)([^/?#@\s:]*:)?([^/?#\s]+)(?=@)")
 _QUERY = re.compile(r"(?<=[?&])([^=&#?\s]+)=([^&#\s]*)")
@@ -92,9 +93,11 @@ def _storable(key: str, value: Any) -> Any:
     match key, value:
         case "headers", dict():
             return {name: _unless_plain(name, text) for name, text in value.items()}
-        case "env" | "parameters", dict():
+        case "env", dict():
+            return {name: _by_name(name, text) for name, text in value.items()}
+        case "parameters", dict():  # where most "keys" and "tokens" are no secrets
             return {
-                name: _by_name(name, item) if isinstance(item, str) else item
+                name: _hide(item) if isinstance(item, str) and _API_KEY.search(name) else item
                 for name, item in value.items()
             }
         case "command", list():
@@ -107,10 +110,12 @@ def _storable(key: str, value: Any) -> Any:
 
 
 def _hide(value: str) -> str:
-    if not value or references(value):
+    """A value stays if its references are all that it has to hide."""
+    words = _LONG_WORD.findall(_REFERENCE.sub(" ", value))
+    if not value or (references(value) and not words):
         return value
-    register(_SCHEME.sub("", value, count=1))
-    register(unquote(value))
+    for secret in (_SCHEME.sub("", value, count=1), unquote(value), *words):
+        register(secret)
     return REDACTED
 
 
@@ -133,5 +138,5 @@ def _argument(before: str, argument: str) -> str:
     """Covers `--token X`, `--token=X`, `TOKEN=X` and `Authorization: X`."""
     if found := _ASSIGNMENT.fullmatch(argument):
         argument = found[1] + found[2] + _by_name(found[1], found[3])
-    is_value = before.startswith("-") and not argument.startswith("-")
+    is_value = re.fullmatch(r"-(?!-no-)[\w-]+", before) and not argument.startswith("-")
     return _by_name(before if is_value else "", argument)

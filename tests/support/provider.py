@@ -5,10 +5,13 @@ import inspect
 import json
 import pickle
 import time
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 from aiohttp import web
+from pydantic import TypeAdapter
 
 from brainsweep.config.schema import Config
 from brainsweep.models.limits import Allocator
@@ -151,3 +154,30 @@ async def many(model, calls):
     """Replies and errors alike."""
     work = (model.complete(HELLO) for _ in range(calls))
     return await asyncio.gather(*work, return_exceptions=True)
+
+
+async def round_trip(server, **settings):
+    """Two turns, between which every tool call is answered."""
+    messages = [Message("system", "Be brief."), *HELLO]
+    async with executor(server.config(**settings)) as model:
+        first = await model.complete(messages, [LOOKUP])
+        results = [
+            Message("tool", "48213", tool_call_id=call.id, tool_name=call.name)
+            for call in first.message.tool_calls
+        ]
+        return first, await model.complete([*messages, first.message, *results], [LOOKUP])
+
+
+def assert_fits(request, sdk_type):
+    """Validation drops the keys that a type lacks, so nothing may differ after it."""
+
+    def plain(value):
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items()}
+        # The SDKs declare lists as Iterable, which pydantic checks only as it is read.
+        return [plain(item) for item in value] if isinstance(value, list | Iterator) else value
+
+    assert plain(_adapter(sdk_type).validate_python(request)) == request
+
+
+_adapter = cache(TypeAdapter)

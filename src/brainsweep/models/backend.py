@@ -13,6 +13,7 @@ Fault = Literal[
     "rejected",  # this request will never work
     "overflow",
     "filtered",  # a content filter refused the prompt
+    "garbled",  # the model answered, with a tool call that its server could not read
     "fatal",  # no request will work
 ]
 
@@ -41,6 +42,7 @@ class Answer:
     finish: Finish
     tokens: Tokens | None
     version: str | None = None
+    duration_s: float = 0.0  # set by a backend only if it queues calls itself
 
 
 class CallError(Exception):

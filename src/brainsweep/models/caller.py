@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError
@@ -12,7 +13,7 @@ from brainsweep.models.backend import Answer, Backend, CallError
 from brainsweep.models.gate import Gate
 from brainsweep.records.chat import Message, Tool
 
-FIRST_BACKOFF_S = 0.2
+_FIRST_BACKOFF_S = 0.2
 _LONGEST_BACKOFF_S = 4.0
 _LONGEST_RETRY_AFTER_S = 600
 _MOST_THROTTLES = 40  # of one call
@@ -20,7 +21,7 @@ _OUTAGE = 6  # faults in a row, over all calls
 
 
 def _backoff(tries: int) -> float:
-    longest = min(_LONGEST_BACKOFF_S, FIRST_BACKOFF_S * 2.0 ** min(tries, 20))
+    longest = min(_LONGEST_BACKOFF_S, _FIRST_BACKOFF_S * 2.0 ** min(tries, 20))
     return random.uniform(longest / 2, longest)
 
 
@@ -45,6 +46,8 @@ class Caller:
             except CallError as error:
                 if error.fault == "filtered":
                     return Answer(Message("assistant", ""), "refusal", None)
+                if error.fault == "garbled":
+                    return Answer(Message("assistant", "", thinking=str(error)), "stop", None)
                 if error.fault == "overflow":
                     raise ContextOverflowError(f"{who}: {error}") from None
                 if error.fault == "rejected":
@@ -79,7 +82,7 @@ class Caller:
                 used = answer.tokens.input + answer.tokens.output
                 self._characters = self._characters * 7 // 8 + characters
                 self._tokens = self._tokens * 7 // 8 + used
-            return answer
+            return replace(answer, duration_s=answer.duration_s or time.monotonic() - started)
         finally:
             # Last, so that the next call is admitted in the light of this one.
             self._gate.leave(used - reserved)

@@ -2,10 +2,11 @@
 
 import os
 import re
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from brainsweep.errors import InputError
 from brainsweep.models.backend import Spec
@@ -32,10 +33,10 @@ class Endpoint:
     headers: dict[str, str] = field(repr=False)
 
     def url(self, path: str) -> str:
-        """The base may carry a query, or end in the path or its first part already."""
+        """The base may carry a query, or end in the path, or in a /v1 that does not belong."""
         parts = urlsplit(self.base_url)
         base = parts.path.rstrip("/").removesuffix(path)
-        if path.startswith("/v1/"):
+        if path.startswith(("/v1/", "/api/")):
             base = base.removesuffix("/v1")
         return parts._replace(path=base + path, fragment="").geturl()
 
@@ -72,10 +73,13 @@ def locate(spec: Spec, service: Service, url_from_environment: str | None) -> En
                 f"the header {name!r} holds a line break or a character that HTTP does not "
                 "allow. Check the API key and `headers`."
             )
-    if password := urlsplit(url).password:
-        register(password)
-        headers.pop("authorization", None)
-    return Endpoint(url, headers)
+    parts = urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    if login:
+        basic = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password or ''}")).decode()
+        register(basic)
+        headers["authorization"] = f"Basic {basic}"
+    return Endpoint(parts._replace(netloc=host).geturl(), headers)
 
 
 def host_of(url: str) -> str:

@@ -55,7 +55,10 @@ def estimate(plan: Plan, config: Config) -> list[Spend]:
 
 
 def _calls(role: Role, case: Case) -> Iterator[Tokens]:
-    """The calls of one fixture or trial. An executor is taken to search, fetch and answer."""
+    """The calls of one fixture or trial.
+
+    An executor is taken to search, unless it is told what to fetch; then to fetch and answer.
+    """
     if case.fixture:
         questions = len(case.fixture.questions)
         documents = [min(_PAGE, _tokens(one.content)) for one in case.fixture.documents]
@@ -75,8 +78,10 @@ def _calls(role: Role, case: Case) -> Iterator[Tokens]:
         else:
             prompt = _tokens(case.execution_instructions) + _SCHEMA + _TOOLS + session
             yield Tokens(prompt, _TOOL_CALL)
-            yield Tokens(prompt + _TOOL_CALL + _HITS, _TOOL_CALL)
-            yield Tokens(prompt + 2 * _TOOL_CALL + _HITS + fetched, _ANSWER)
+            if "brain://" not in case.execution_instructions:
+                prompt += _TOOL_CALL + _HITS
+                yield Tokens(prompt, _TOOL_CALL)
+            yield Tokens(prompt + _TOOL_CALL + fetched, _ANSWER)
 
 
 def _tokens(text: str) -> int:

@@ -15,7 +15,7 @@ _LONGEST_CAUSE = 400
 _PASSING = (408, 409, 424, 425, 499)  # client errors that are not the request's fault
 
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|maximum context length|exceeds? (the )?context"  # OpenAI, vLLM
+    r"context.length.exceeded|maximum context length|exceeds? (the )?context"  # OpenAI, vLLM
     r"|prompt is too long|request_too_large|input is too long"  # Anthropic, Bedrock
     r"|exceed_context_size|exceeds the available context"  # llama.cpp
     r"|input token count.{0,40}exceeds"  # Gemini
@@ -27,6 +27,8 @@ _FILTER = re.compile(
     r"content_filter|content_policy_violation|content filtering policy|(prompt|input) was flagged",
     re.IGNORECASE,
 )
+# Groq, Ollama and llama.cpp. Trying again would roll the model's own failure again.
+_GARBLED = re.compile(r"tool_use_failed|error parsing tool call|Failed to parse input at pos")
 # Not "exceeded your current quota": Gemini says that of its per-minute limits too.
 _QUOTA = re.compile(
     r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low"
@@ -75,6 +77,8 @@ def _meaning(status: int, details: str) -> tuple[Fault, str]:
         return "rejected" if "Request too large" in details else "throttled", ""
     if _OVERFLOW.search(details):
         return "overflow", ""
+    if _GARBLED.search(details):
+        return "garbled", ""
     if status < 500 and _FILTER.search(details):
         return "filtered", ""
     if status in (401, 403, 407) or (status == 400 and _KEY.search(details)):
@@ -96,7 +100,10 @@ def _message(data: Any) -> str | None:
         data = data[0]
     for _ in range(3):
         if isinstance(data, dict):
-            data = data.get("error") or data.get("message") or data.get("detail")
+            # OpenRouter's own message says only that the provider behind it sent an error.
+            extra = data.get("metadata")
+            raw = extra.get("raw") if isinstance(extra, dict) else None
+            data = raw or data.get("error") or data.get("message") or data.get("detail")
     return data if isinstance(data, str) else None
 
 

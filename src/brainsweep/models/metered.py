@@ -51,7 +51,10 @@ class MeteredModel:
         answer = await self._caller.call(messages, tools, self._who)
         usage = self._usage(answer)
         self._tally.add(usage)
-        if self._budgeted and answer.finish != "refusal":
+        # An empty reply without usage stands for an error of the provider's, such as a filter.
+        if self._budgeted and (
+            answer.tokens or answer.message.content or answer.message.tool_calls
+        ):
             self._unpriced = self._unpriced + 1 if usage.cost_usd is None else 0
             if self._unpriced >= _MOST_UNPRICED:
                 self._gate.stop(
@@ -59,7 +62,7 @@ class MeteredModel:
                     "kept. Resume without it."
                 )
         version = answer.version and redact(answer.version)
-        return Reply(_storable(answer.message), answer.finish, usage, version)
+        return Reply(_storable(answer.message), answer.finish, usage, version, answer.duration_s)
 
     def _usage(self, answer: Answer) -> Usage:
         tokens, price = answer.tokens, self._price

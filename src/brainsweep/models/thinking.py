@@ -3,7 +3,7 @@
 import re
 
 # A tag inside a quoted string is part of an answer, so strings are matched in order to skip them.
-_TAG_OR_STRING = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*+"|<(/?)(think(?:ing)?)>', re.IGNORECASE)
+_TAG_OR_STRING = re.compile(r'(?<![\\\w])"(?:[^"\\\n]|\\.)*+"|<(/?)(think(?:ing)?)>', re.IGNORECASE)
 _CLOSER = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from brainsweep.errors import ModelStoppedError
 from brainsweep.models import wire
 from brainsweep.models.local.tool_calls import is_marker, new_call, split_tool_calls
-from brainsweep.models.providers.chat_completions import write_message, write_tool
+from brainsweep.models.providers.chat_completions import write_parsed, write_tool
 from brainsweep.models.thinking import split_thinking
 from brainsweep.records.chat import Message, Tool
 
@@ -64,14 +64,7 @@ class ChatFormat:
     def _render(
         self, messages: Sequence[Message], tools: Sequence[Tool], options: Mapping[str, Any]
     ) -> str:
-        turns = [write_message(message) for message in messages]
-        for turn, message in zip(turns, messages, strict=True):
-            if message.role == "tool":
-                turn["name"] = message.tool_name
-            if message.thinking:
-                turn["reasoning_content"] = turn["thinking"] = message.thinking
-            for call in turn.get("tool_calls", ()):
-                call["function"]["arguments"] = wire.loads(call["function"]["arguments"])
+        turns = [write_parsed(message, "name") for message in messages]
         offered = [write_tool(tool) for tool in tools] or None
         render = self._tokenizer.apply_chat_template
         return wire.clean(render(turns, tools=offered, tokenize=False, **options))

@@ -71,10 +71,10 @@ class _Loaded:
         abandoned: threading.Event,
     ) -> Reply:
         options: dict[str, Any] = dict(settings.parameters)
-        deadline = time.monotonic() + settings.timeout_s
+        started = time.monotonic()
 
         def must_stop(*_: object, **__: object) -> bool:
-            return abandoned.is_set() or time.monotonic() > deadline
+            return abandoned.is_set() or time.monotonic() - started > settings.timeout_s
 
         try:
             prompt = self._chat.prompt(messages, tools, options.pop("chat_template_kwargs", {}))
@@ -106,7 +106,8 @@ class _Loaded:
         finish: Finish = "tool_calls" if message.tool_calls else "stop"
         if not ended and len(written) >= room:
             finish = "length"
-        return Reply(message, finish, Usage(length, len(written)), self._version)
+        usage = Usage(length, len(written))
+        return Reply(message, finish, usage, self._version, time.monotonic() - started)
 
 
 def _sampling(options: dict[str, Any]) -> dict[str, Any]:

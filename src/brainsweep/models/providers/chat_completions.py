@@ -11,7 +11,7 @@ from brainsweep.models.providers.chat_stream import join_stream
 from brainsweep.models.transport import HttpBackend
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
-# DeepSeek and llama.cpp, vLLM and Ollama, and OpenRouter each want their own field back.
+# DeepSeek and llama.cpp, vLLM, and OpenRouter each want their own field back.
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 _ONLY_WITH_TOOLS = ("tool_choice", "parallel_tool_calls")
 _FINISHES: dict[str, Finish] = {
@@ -21,7 +21,7 @@ _FINISHES: dict[str, Finish] = {
 }
 
 
-def connect(spec: Spec, endpoint: Endpoint, path: str = "/chat/completions") -> Backend:
+def connect(spec: Spec, endpoint: Endpoint) -> Backend:
     settings = spec.settings
     fixed = {"model": spec.model, **parameters(spec, {"model", "messages", "tools", "stream"})}
     if settings.stream:
@@ -31,13 +31,13 @@ def connect(spec: Spec, endpoint: Endpoint, path: str = "/chat/completions") -> 
     with_tools = {key: value for key, value in fixed.items() if key != "response_format"}
 
     def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
-        turns = [write_message(message) for message in messages]
+        turns = [_write_message(message) for message in messages]
         if not tools:
             return {**without_tools, "messages": turns}
         return {**with_tools, "messages": turns, "tools": [write_tool(tool) for tool in tools]}
 
     joiner = join_stream if settings.stream else None
-    return HttpBackend(endpoint, path, settings.timeout_s, write, _read, joiner)
+    return HttpBackend(endpoint, "/chat/completions", settings.timeout_s, write, _read, joiner)
 
 
 def write_tool(tool: Tool) -> dict[str, Any]:
@@ -45,13 +45,25 @@ def write_tool(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def write_message(message: Message) -> dict[str, Any]:
+def _write_message(message: Message) -> dict[str, Any]:
     turn: dict[str, Any] = {"role": message.role, "content": message.content}
     if message.role == "tool":
         turn["tool_call_id"] = message.tool_call_id
     if message.tool_calls:
         turn["tool_calls"] = [_write_call(call) for call in message.tool_calls]
     return turn | message.native if message.native else turn
+
+
+def write_parsed(message: Message, tool_name_key: str) -> dict[str, Any]:
+    """The variant that chat templates take: arguments are objects, and results name their tool."""
+    turn = _write_message(message)
+    if message.role == "tool":
+        turn[tool_name_key] = message.tool_name
+    if message.thinking:
+        turn["thinking"] = turn["reasoning_content"] = message.thinking
+    for call in turn.get("tool_calls", ()):
+        call["function"]["arguments"] = wire.loads(call["function"]["arguments"])
+    return turn
 
 
 def _write_call(call: ToolCall) -> dict[str, Any]:
@@ -71,9 +83,9 @@ def _read(data: Any) -> Answer:
         raise ValueError("no message")
 
     content, thinking = _texts(said.get("content"))
-    native = {key: said[key] for key in _REASONING if said.get(key)}
+    native = {key: said[key] for key in _REASONING if said.get(key) not in (None, [])}
     raw_calls = said.get("tool_calls") or ()
-    calls = tuple(_read_call(call) for call in raw_calls)
+    calls = tuple(read_call(call) for call in raw_calls)
     if any("extra_content" in call for call in raw_calls):  # Gemini's thought signatures
         native["tool_calls"] = [
             _write_call(call) | {key: raw[key] for key in ("extra_content",) if key in raw}
@@ -98,7 +110,7 @@ def _texts(content: Any) -> tuple[str, str]:
     return visible, "".join(inner["text"] for part in content for inner in part.get("thinking", ()))
 
 
-def _read_call(call: Any) -> ToolCall:
+def read_call(call: Any) -> ToolCall:
     function = call["function"]
     return ToolCall(
         str(call.get("id") or f"call_{uuid4().hex[:24]}"),

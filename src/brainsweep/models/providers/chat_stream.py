@@ -21,9 +21,10 @@ def join_stream(body: bytes) -> dict[str, Any]:
                 reason = choice.get("finish_reason") or reason
     if reason is None and "error" not in whole:
         raise ValueError("the stream has no end")
-    message: dict[str, Any] = {
-        key: "".join(delta.get(key) or "" for delta in deltas) for key in _TEXTS
-    }
+    message: dict[str, Any] = {}
+    for key in _TEXTS:
+        if pieces := [delta[key] for delta in deltas if delta.get(key) is not None]:
+            message[key] = "".join(pieces)
     message["reasoning_details"] = _listed(deltas, "reasoning_details")
     message["tool_calls"] = _calls(_listed(deltas, "tool_calls"))
     return whole | {"choices": [{"message": message, "finish_reason": reason}]}

@@ -61,7 +61,7 @@ class LocalBackend:
         except ModelError as error:
             raise CallError("rejected", str(error)) from None
         tokens = Tokens(reply.usage.input_tokens or 0, reply.usage.output_tokens or 0)
-        return Answer(reply.message, reply.finish, tokens, reply.model_version)
+        return Answer(reply.message, reply.finish, tokens, reply.model_version, reply.duration_s)
 
     async def close(self) -> None:
         pass

@@ -1,20 +1,57 @@
-"""Ollama, through its copy of Chat Completions."""
+"""Ollama's own chat API. Its copy of Chat Completions cuts long prompts short without a word."""
 
 import os
 import re
+from collections.abc import Sequence
+from typing import Any
 
-from brainsweep.models.backend import Backend, Spec
-from brainsweep.models.endpoint import Service, locate
-from brainsweep.models.providers import chat_completions
+from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
+from brainsweep.models.endpoint import Service, locate, parameters
+from brainsweep.models.providers.chat_completions import read_call, write_parsed, write_tool
+from brainsweep.models.transport import HttpBackend
+from brainsweep.records.chat import Finish, Message, Tool
 
 VARIABLES = ("OLLAMA_API_KEY", "OLLAMA_HOST")
-SETTINGS = {"base_url", "api_key_env", "headers", "stream"}
+SETTINGS = {"base_url", "api_key_env", "headers"}
 _PORT = 11434
 _SERVICE = Service(f"http://127.0.0.1:{_PORT}", "OLLAMA_API_KEY", needs_key=False)
+# Ollama ignores any other parameter unless it is inside `options`.
+_TOP_LEVEL = ("think", "format", "keep_alive", "truncate", "shift")
 
 
 def connect(spec: Spec) -> Backend:
-    host = os.environ.get("OLLAMA_HOST", "").strip()
+    host = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/")
     if host and "://" not in host:
         host = f"http://{host}" if re.search(r":\d+", host) else f"http://{host}:{_PORT}"
-    return chat_completions.connect(spec, locate(spec, _SERVICE, host), "/v1/chat/completions")
+    options = parameters(spec, {"model", "messages", "tools", "stream"})
+    fixed = {"model": spec.model, "stream": False, "truncate": False, "shift": False}
+    fixed |= {key: options.pop(key) for key in _TOP_LEVEL if key in options}
+    if isinstance(options.get("options"), dict):
+        options |= options.pop("options")
+    if options:
+        fixed["options"] = options
+
+    def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
+        request = {**fixed, "messages": [write_parsed(one, "tool_name") for one in messages]}
+        if tools:
+            request.pop("format", None)
+            request["tools"] = [write_tool(tool) for tool in tools]
+        return request
+
+    endpoint = locate(spec, _SERVICE, host)
+    return HttpBackend(endpoint, "/api/chat", spec.settings.timeout_s, write, _read)
+
+
+def _read(data: Any) -> Answer:
+    if not data["done"]:
+        raise ValueError("not finished")
+    said = data["message"]
+    calls = tuple(read_call(call) for call in said.get("tool_calls") or ())
+    finish: Finish = "tool_calls" if calls else "stop"
+    prompt = count(data, "prompt_eval_count")
+    return Answer(
+        Message("assistant", text_of(said["content"]), text_of(said.get("thinking")), calls),
+        "length" if data.get("done_reason") == "length" else finish,
+        Tokens(prompt, count(data, "eval_count") or 0) if prompt else None,
+        text_of(data.get("model")) or None,
+    )

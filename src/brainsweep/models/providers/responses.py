@@ -1,6 +1,8 @@
 """OpenAI's Responses API, without state on the server: each request holds the whole history."""
 
 from collections.abc import Sequence
+from functools import partial
+from math import inf
 from typing import Any
 
 from brainsweep.errors import InputError
@@ -22,7 +24,8 @@ def connect(spec: Spec, endpoint: Endpoint) -> Backend:
             request["tools"] = [_write_tool(tool) for tool in tools]
         return request
 
-    return HttpBackend(endpoint, "/responses", spec.settings.timeout_s, write, _read)
+    read = partial(_read, most_tokens=count(fixed, "max_output_tokens") or inf)
+    return HttpBackend(endpoint, "/responses", spec.settings.timeout_s, write, read)
 
 
 def _write_tool(tool: Tool) -> dict[str, Any]:
@@ -54,7 +57,7 @@ def _items(message: Message) -> Sequence[dict[str, Any]]:
     return [said, *calls] if message.content or not calls else calls
 
 
-def _read(data: Any) -> Answer:
+def _read(data: Any, most_tokens: float) -> Answer:
     if data.get("status") not in ("completed", "incomplete", None):
         raise ValueError("not finished")
     texts, thoughts, calls, native = [], [], [], []
@@ -75,13 +78,15 @@ def _read(data: Any) -> Answer:
     # The API rejects reasoning that is handed back without the item that followed it.
     while native and native[-1]["type"] == "reasoning":
         native.pop()
-    if data.get("status") == "incomplete":
+    tokens = _tokens(data.get("usage"))
+    # llama.cpp calls a reply that it cut off "completed".
+    if data.get("status") == "incomplete" or (tokens and tokens.output >= most_tokens):
         reason = (data.get("incomplete_details") or {}).get("reason")
         finish = "refusal" if reason == "content_filter" else "length"
     return Answer(
         Message("assistant", "\n".join(texts), "\n".join(thoughts), tuple(calls), native=native),
         finish or ("tool_calls" if calls else "stop"),
-        _tokens(data.get("usage")),
+        tokens,
         text_of(data.get("model")) or None,
     )
 
