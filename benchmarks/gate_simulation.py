@@ -1,6 +1,6 @@
 """False alarms, power and cost of the gate, on simulated sweeps. Only the trials are simulated.
 
-python benchmarks/gate_simulation.py [--sweeps 4000] [--seed 1]
+python benchmarks/gate_simulation.py [--sweeps 2000] [--seed 1]
 """
 
 import argparse
@@ -55,7 +55,7 @@ def draw(rng, rate, trials, slips, leaks=0.0):
     return Counts(trials, trials, 0, passes, slipped + leaked, leaked)
 
 
-def gate_once(rng, before, after, *, confirming, slips, leaks, repetitions):
+def gate_once(rng, before, after, *, confirming, slips, leaks):
     """Every case is critical, so the leak rule watches them all. Only the first may leak."""
 
     def trials(index, count):
@@ -66,8 +66,8 @@ def gate_once(rng, before, after, *, confirming, slips, leaks, repetitions):
             "model",
             str(index),
             "critical",
-            baseline=draw(rng, rate, HISTORY * repetitions, slips),
-            run=trials(index, repetitions),
+            baseline=draw(rng, rate, HISTORY * REPETITIONS, slips),
+            run=trials(index, REPETITIONS),
         )
         for index, rate in enumerate(before)
     ]
@@ -80,31 +80,23 @@ def gate_once(rng, before, after, *, confirming, slips, leaks, repetitions):
     return decision
 
 
-def simulate(
-    suite, change, sweeps, seed, *, confirming=True, slips=SLIPS, leaks=0.0, repetitions=REPETITIONS
-):
+def simulate(suite, change, sweeps, seed, *, confirming=True, slips=SLIPS, leaks=0.0):
     rng = np.random.default_rng(seed)
     alarms = named = extra = 0
     for _ in range(sweeps):
         before = suite(rng)
         decision = gate_once(
-            rng,
-            before,
-            change(before),
-            confirming=confirming,
-            slips=slips,
-            leaks=leaks,
-            repetitions=repetitions,
+            rng, before, change(before), confirming=confirming, slips=slips, leaks=leaks
         )
         alarms += decision.has(*ALARMS)
         named += decision.cases[0].status in ALARMS
         extra += sum(case.evidence.fresh.planned for case in decision.cases)
-    return Result(alarms / sweeps, named / sweeps, extra / (sweeps * CASES * repetitions))
+    return Result(alarms / sweeps, named / sweeps, extra / (sweeps * CASES * REPETITIONS))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sweeps", type=int, default=4000)
+    parser.add_argument("--sweeps", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
@@ -115,12 +107,9 @@ def main():
     for label, suite, options in [
         ("Solid", solid, {}),
         ("Mixed", mixed, {}),
-        ("Solid, no slips", solid, {"slips": 0.0}),
         ("Mixed, no slips", mixed, {"slips": 0.0}),
-        ("Mixed, 20 repetitions", mixed, {"repetitions": 20}),
         ("Solid", solid, {"confirming": False}),
         ("Mixed", mixed, {"confirming": False}),
-        ("Mixed, 20 repetitions", mixed, {"confirming": False, "repetitions": 20}),
     ]:
         same, halved, fallen, leaking = (
             simulate(suite, change, arguments.sweeps, arguments.seed, leaks=leaks, **options)

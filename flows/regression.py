@@ -110,7 +110,7 @@ def _money_left(store: Store, found: Findings, max_cost: float | None) -> float 
         return None
     with store.database([found.run.run_id, *found.confirmations]) as database:
         # Not `costs`, where one call of unknown price hides all the others.
-        (row,) = database.rows("SELECT coalesce(sum(cost_usd), 0) AS spent FROM stored.spend")
+        (row,) = database.rows("SELECT coalesce(sum(spend.cost_usd), 0) AS spent FROM stored.spend")
     return max_cost - float(row["spent"])
 
 

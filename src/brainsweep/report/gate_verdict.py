@@ -1,7 +1,7 @@
 """Turns the rules' findings into one verdict, with its reasons in words."""
 
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from statistics import mean
 from typing import get_args
 
 from brainsweep.analysis import power
@@ -90,9 +90,9 @@ def _suite_line(suite: SuiteFinding, found: Findings, decision: Decision) -> Sui
         model=suite.model,
         status=suite.status if total.graded else "ungraded",
         cases=len(cases),
-        baseline_rate=fmean(case.baseline.rate for case in cases) if cases else None,
-        rate=fmean(case.run.rate for case in cases) if cases else None,
-        fresh_rate=fmean(case.repeat.rate for case in cases) if repeated else None,
+        baseline_rate=mean(case.baseline.rate for case in cases) if cases else None,
+        rate=mean(case.run.rate for case in cases) if cases else None,
+        fresh_rate=mean(case.repeat.rate for case in cases) if repeated else None,
         p_value=suite.p_value,
         planned=total.planned,
         graded=total.graded,
