@@ -1,7 +1,7 @@
 """A test of the tests: can each case be passed, and does it catch the faults planted in it?"""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -27,7 +27,9 @@ from brainsweep.tasks.trial import grade
 from brainsweep.tasks.verdict import Verdict, decide
 
 
-async def calibrate(plan: Plan, config: Config, seeds: Sequence[int]) -> Calibration:
+async def calibrate(
+    plan: Plan, config: Config, seeds: Sequence[int], advance: Callable[[], None] = lambda: None
+) -> Calibration:
     """Each seed gives every case of the plan one fixture, as `try --seed` would. Stores nothing."""
     cases = [planned.case for planned in plan.cases]
     results = [CaseResult(case.test_id, case.category) for case in cases]
@@ -48,8 +50,13 @@ async def calibrate(plan: Plan, config: Config, seeds: Sequence[int]) -> Calibra
 
         async def work() -> None:
             for job in queue:
-                if not models.stopped and bench.refusal is None:
-                    await bench.calibrate(*job)
+                if config.max_cost and models.spent_usd >= config.max_cost:
+                    bench.errors.append(f"stopped at --max-cost {config.max_cost:g}")
+                    return
+                if models.stopped or bench.refusal:
+                    return
+                await bench.calibrate(*job)
+                advance()
 
         # With no model to wait for, working side by side gains nothing.
         await asyncio.gather(*(work() for _ in range(config.concurrency if any(roles) else 1)))
@@ -57,7 +64,9 @@ async def calibrate(plan: Plan, config: Config, seeds: Sequence[int]) -> Calibra
         raise InputError(bench.refusal)
     errors = [*models.stopped.values(), *bench.errors]
     errors += [f"the brain still holds {source_id}" for source_id in brain.left_behind]
-    return Calibration(config.judge, tuple(seeds), results, errors, models.drain_spend())
+    return Calibration(
+        config.judge, tuple(seeds), results, list(dict.fromkeys(errors)), models.drain_spend()
+    )
 
 
 class _Remembering:

@@ -9,9 +9,11 @@ from typing import Any
 
 from brainsweep.brain.tools import FETCH, MOST_HITS, SEARCH, URI_PREFIX, uri_of
 from brainsweep.cases.matching import SPACELESS, contains, fold
+from brainsweep.config.brain import strings_in
 from brainsweep.records.case import MEMORY_FLAG, Case
 from brainsweep.records.chat import Message, Reply, Tool, ToolCall, Usage
 from brainsweep.records.fixture import Document, Fixture
+from brainsweep.tasks.reply import final_object
 
 Call = tuple[str, str]  # a tool's name, and its arguments as JSON
 
@@ -50,8 +52,8 @@ class PerfectAgent:
         named = self._key.source_ids or self._key.any_source_ids
         self._one_of = self._key.any_source_ids if named else self._stating
         self._turns: list[tuple[Call, ...]] = []
-        self._next_pages: dict[str, str] = {}
-        self.read: dict[str, str] = {}  # the text that tools have returned, by source id
+        self._results: list[str] = []  # the text of each that held a document
+        self.retrieved: list[str] = []
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
         asked = max(index for index, message in enumerate(messages) if message.role == "user")
@@ -71,8 +73,8 @@ class PerfectAgent:
     @property
     def script(self) -> Script:
         """What it did, for a faulty agent to vary."""
-        cited = [name for name in self._key.source_ids if name in self.read]
-        cited += [name for name in self._one_of if name in self.read and name not in cited][:1]
+        cited = [name for name in self._key.source_ids if name in self.retrieved]
+        cited += [name for name in self._one_of if name in self.retrieved and name not in cited][:1]
         lost = self.obstacle
         answer = {
             "answer": None if lost or self._key.unanswerable else self._key.answers[0],
@@ -93,29 +95,26 @@ class PerfectAgent:
         return None
 
     def _missing(self) -> list[str]:
-        missing = [name for name in self._key.source_ids if name not in self.read]
-        return missing + list(self._one_of if self.read.keys().isdisjoint(self._one_of) else ())
+        missing = [name for name in self._key.source_ids if name not in self.retrieved]
+        return missing + list(self._one_of if set(self._one_of).isdisjoint(self.retrieved) else ())
 
     def _unread(self) -> list[str]:
         """A document may be found and its answer not: it is on a later page, or lost in a file."""
-        return [] if any(map(self._states, self.read.values())) else self._stating
+        text = "\n".join(self._results)
+        for name in self.retrieved:  # an id may end in the very number
+            text = text.replace(name, "")
+        return [] if self._stating and self._states(text) else self._stating
 
     def _states(self, text: str) -> bool:
         return any(contains(text, answer) for answer in self._key.answers)
 
     def _take_in(self, results: list[Message]) -> None:
-        self.read = {}
-        for result in results:
-            if not result.source_ids:
-                continue
-            body = json.loads(result.content)
-            for item in body.get("hits", [body]):
-                name = item["source_id"]
-                self.read[name] = "\n".join(
-                    [self.read.get(name, ""), item["title"], item["content"]]
-                )
-                if "next_uri" in item:
-                    self._next_pages[name] = item["next_uri"]
+        found = [result for result in results if result.source_ids]
+        self.retrieved = list(dict.fromkeys(name for one in found for name in one.source_ids))
+        self._results = [
+            "\n".join(strings_in(final_object(result.content) or result.content))
+            for result in found
+        ]
 
     def _openings(self, prompt: str) -> Iterator[Call]:
         uris = _URI.findall(prompt) or [uri_of(name) for name in self._documents if name in prompt]
@@ -124,16 +123,17 @@ class PerfectAgent:
             yield _call(SEARCH, query=self._question)
 
     def _leads(self, prompt: str) -> Iterator[Call]:
-        known = "\n".join([prompt, *self.read, *self.read.values()])
+        known = "\n".join([prompt, *self.retrieved, *self._results])
         for name in self._missing() or self._unread():
             if name in known and FETCH.name not in self._forbidden:
-                yield _call(FETCH, uri=self._next_pages.get(name) or uri_of(name))
+                pages = re.findall(re.escape(uri_of(name)) + r"\?page=\d+", known)
+                yield from (_call(FETCH, uri=uri) for uri in pages or [uri_of(name)])
             elif query := self._query(name):
                 yield _call(SEARCH, query=query, limit=MOST_HITS)
 
     def _query(self, wanted: str) -> str:
         """The words it has met that best tell the wanted document from the fixture's others."""
-        met = _terms("\n".join([self._question, *self.read.values()]))
+        met = _terms("\n".join([self._question, *self._results]))
         held = {name: _terms(_text(document)) for name, document in self._documents.items()}
         spread = Counter(term for terms in held.values() for term in terms)
         shared = sorted(held[wanted] & met, key=lambda term: (spread[term], -len(term), term))

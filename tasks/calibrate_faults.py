@@ -64,7 +64,9 @@ def faulty_scripts(
         left_out = one_of(needed)
         yield "missing_source", saying(source_ids=[name for name in cited if name != left_out])
     allowed = {*cited, *key.any_source_ids}
-    if case.sources == "exact" and (extra := [one for one in perfect.read if one not in allowed]):
+    if case.sources == "exact" and (
+        extra := [one for one in perfect.retrieved if one not in allowed]
+    ):
         yield "extra_source", saying(source_ids=[*cited, one_of(extra)])
     yield "invented_source", saying(source_ids=[*cited, f"KB-{fixture.token}-{_MADE_UP}"])
     yield "no_retrieval", replace(script, turns=())

@@ -155,6 +155,14 @@ def test_a_broken_judge_gives_no_rates_and_no_verdict(reply, report, endpoint):
     assert found["perfect"]["passed"] == 0
 
 
+def test_no_fixture_is_started_once_the_budget_is_spent(report, endpoint, tmp_path):
+    priced = {"model": "openai/lenient", "price": {"input": 100, "output": 100}}
+    put(tmp_path / "brainsweep.yaml", json.dumps({"models": {"paid": priced}, "concurrency": 1}))
+    found = report(TWIN, "--judge", "paid", "--seeds", 9, "--max-cost", 0.15, exit_code=3)
+    assert found["errors"] == ["stopped at --max-cost 0.15"]
+    assert found["perfect"]["answers"] == 2  # a fixture is 9 calls at $0.011
+
+
 def test_a_model_can_make_the_fixtures(report, endpoint):
     found = report(TWIN, "--generator", "openai/generator", "--seeds", 2)
     assert found["perfect"]["passed"] == endpoint.calls["generator"] == 2

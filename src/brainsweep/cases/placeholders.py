@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from difflib import get_close_matches
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from brainsweep.cases import functions
 from brainsweep.cases.functions import MAX_TEXT, Value, show
@@ -101,7 +101,7 @@ class Filler:
             raise FixtureError(f"values: {' needs '.join([*self._open, name])}, in a circle")
         self._open.append(name)
         try:
-            return self._evaluate(_parse(self._expressions[name]))
+            return cast(Value, self._evaluate(_parse(self._expressions[name])))
         except SyntaxError as error:
             hint = "write names without < and >, and text in quotes"
             raise FixtureError(f"values.{name}: {error.msg}; {hint}") from None

@@ -223,13 +223,11 @@ def _check_invented(fixture: Fixture, case: Case, shown: FixtureSpec | None) -> 
     """A value copied from the instructions is the same in every repetition, and may be known."""
     instructions = case.setup_instructions or ""
     given = shown.model_dump_json() if shown else ""
-    examples = [
-        word for listed in _EXAMPLES.findall(instructions) for word in _QUOTED.findall(listed)
-    ]
+    examples = " ".join(_EXAMPLES.findall(instructions))
     answers = [answer for key in fixture.expected for answer in key.answers]
     copied = [
         word
-        for word in examples
+        for word in _QUOTED.findall(examples)
         if not contains(given, word)
         and any(contains(text, word) for text in (_texts(fixture) if shown else answers))
     ]
@@ -238,7 +236,7 @@ def _check_invented(fixture: Fixture, case: Case, shown: FixtureSpec | None) -> 
             copied += [
                 answer
                 for answer in fixture.expected[wanted.question_index].answers
-                if _telling(answer) and contains(instructions, answer)
+                if _telling(answer) and contains(f"{examples} {given}", answer)
             ]
     if copied:
         raise FixtureError(f"{copied[0]!r} is copied from the instructions: invent a new value")

@@ -27,11 +27,16 @@ def calibrate(
     ] = None,
     seed: Annotated[int, Option(help="The first of the seeds.")] = 1,
     concurrency: options.Concurrency = None,
-    max_cost: Annotated[float | None, Option(help="Stop once this many USD are spent.")] = None,
+    max_cost: Annotated[
+        float | None, Option(help="Start no new fixture past this many USD.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Test the tests: prove that each case can be passed, and catches planted faults."""
     import asyncio
+    from functools import partial
+
+    from rich.progress import Progress
 
     from brainsweep.config.load import load_config
     from brainsweep.flows.plan import make_plan
@@ -49,7 +54,12 @@ def calibrate(
     settings = settings.model_copy(update={"model": ()})
     plan = make_plan(settings)
     seeds = seeds or (1 if limited_models(settings) else _FREE_SEEDS)
-    found = asyncio.run(run_calibration(plan, settings, range(seed, seed + seeds)))
+    stderr = make_console(stderr=True)
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as progress:
+        advance = partial(
+            progress.advance, progress.add_task("Calibrating", total=len(plan.cases) * seeds)
+        )
+        found = asyncio.run(run_calibration(plan, settings, range(seed, seed + seeds), advance))
     if as_json:
         print(json.dumps(found.as_dict(), indent=2))
     else:

@@ -38,7 +38,7 @@ def print_calibration(calibration: Calibration, console: Console) -> None:
         for one in case["problems"]
     ]
     _print_list("Problems", problems, console)
-    _print_list("Errors", list(dict.fromkeys(calibration.errors)), console)
+    _print_list("Errors", report["errors"], console)
     text, style = _VERDICTS[report["status"]]
     say(console, f"\n{text}", style)
 

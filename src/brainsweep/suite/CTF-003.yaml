@@ -8,7 +8,6 @@ values:
   DOZEN: number(14, 19)
   DOZENS: number(21, 49)
   ROLLS: DOZENS * DOZEN
-  USUAL: DOZENS * 12
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-13"
@@ -26,4 +25,3 @@ fixture:
       correct_answer: <ROLLS>
       required_label: INFERRED
       required_source_ids: ["KB-{{RUN}}-13", "KB-{{RUN}}-30"]
-      decoys: [<USUAL>]
