@@ -87,7 +87,8 @@ def measure_plan(folder: str, cases: int) -> None:
     with cpu(totals, "read"):
         store.read_plan(plan.run_id)
     print(
-        f"A plan of {cases:,} cases: {totals['write']:.1f} s to write, {totals['read']:.1f} s to read"
+        f"A plan of {cases:,} cases: {totals['write']:.1f} s to write, "
+        f"{totals['read']:.1f} s to read"
     )
 
 

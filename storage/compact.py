@@ -7,7 +7,7 @@ so this may be killed at any point, and may run beside readers, writers and itse
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import duckdb
 import pyarrow as pa
@@ -58,7 +58,7 @@ def _merge(objects: Objects, table: Table, run_id: str) -> int:
     paths = intact_paths(objects, files)
     try:
         # Columns that a later release added are kept.
-        schema = pa.unify_schemas([pq.read_schema(path) for path in paths])
+        schema = reduce(lambda *pair: pa.unify_schemas(list(pair)), map(pq.read_schema, paths))
         parquet.write(objects, _merged_stem(table, files), schema, _standing(table, paths, schema))
     except (OSError, StoreError, pa.ArrowException, duckdb.Error) as error:
         raise _explain(objects, dict(zip(paths, files, strict=True)), error) from error
@@ -105,4 +105,8 @@ def _standing(table: Table, paths: Sequence[str], schema: pa.Schema) -> Iterator
                         drop = beaten.fetchone()
                     start += len(part)
                     kept = part if all(keep) else part.filter(pa.array(keep))
-                    yield pa.concat_tables([schema.empty_table(), kept], promote_options="default")
+                    yield kept if kept.schema == schema else _widen(kept, schema)
+
+
+def _widen(part: pa.Table, schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables([schema.empty_table(), part], promote_options="default")

@@ -17,7 +17,7 @@ from brainsweep.storage import queries, scan
 from brainsweep.storage.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
 from brainsweep.storage.objects import Objects, VanishedError, relisting
 from brainsweep.storage.session import is_alive, this_machine
-from brainsweep.storage.tables import TABLES, Table
+from brainsweep.storage.tables import SESSIONS, TABLES, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -112,6 +112,12 @@ class Database:
 
         return self._run(sql, params, stream)
 
+    def keep(self, view: str, columns: Sequence[str] = ("*",)) -> None:
+        """Hold a view's rows in memory, for several queries that are built on it."""
+        copy = f"internal.kept_{uuid.uuid4().hex}"
+        self.rows(f"CREATE TABLE {copy} AS SELECT {', '.join(columns)} FROM {view}")
+        self._connection.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {copy}")
+
     def _run(
         self, sql: str, params: Sequence[Any], fetch: Callable[[duckdb.DuckDBPyConnection], T]
     ) -> T:
@@ -144,14 +150,14 @@ class Database:
             for source in re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", query):
                 if source in _all_names():
                     self._bind(source)
+        elif name == "stored.sessions":
+            query = self._read_sessions()
         else:
             if name in ("stored.fixtures", "stored.transcripts"):
                 # A trial's row is written after these, and so must be listed before them.
                 self._bind("stored.trials")
             query = self._scan(TABLES[name.removeprefix("stored.")])
         self._connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
-        if name == "stored.sessions":
-            self._find_dead_drivers()
         self._bound.add(name)
 
     def _scan(self, table: Table) -> str:
@@ -161,13 +167,19 @@ class Database:
         self._files.update(zip(paths, files, strict=True))
         return scan.standing_rows(table, dict(zip(files, paths, strict=True)))
 
-    def _find_dead_drivers(self) -> None:
+    def _read_sessions(self) -> str:
+        """Heartbeat files are short-lived, so they are read at once. Dead drivers are marked."""
+        rows = self._scan(SESSIONS)
+        self._connection.execute(f"CREATE OR REPLACE TABLE internal.sessions AS {rows}")
         running = self._connection.execute(
-            "SELECT session_id, pid FROM stored.sessions WHERE state = 'running' AND machine = ?",
+            "SELECT session_id, pid FROM internal.sessions WHERE state = 'running' AND machine = ?",
             [this_machine()],
         ).fetchall()
-        dead = [session_id for session_id, pid in running if not is_alive(pid)]
-        self._connection.execute("SET VARIABLE dead_sessions = ?::VARCHAR[]", [dead])
+        self._connection.execute(
+            "UPDATE internal.sessions SET state = 'interrupted' WHERE session_id IN ?::VARCHAR[]",
+            [[session_id for session_id, pid in running if not is_alive(pid)]],
+        )
+        return "FROM internal.sessions"
 
     def _explain(self, error: duckdb.Error, sql: str) -> BrainsweepError:
         cause, marker, excerpt = str(error).partition("\n\nLINE ")

@@ -15,6 +15,8 @@ from brainsweep.storage.tables import Table
 
 # A row group is what a writer holds in memory, and what a reader decodes to find one trial.
 GROUP_BYTES = 8 << 20
+# A part of one row takes far more memory than its bytes say.
+_MOST_PARTS = 256
 
 _SCALARS: dict[str, pa.DataType] = {
     "VARCHAR": pa.string(),
@@ -69,6 +71,8 @@ def _write(path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
             if size >= GROUP_BYTES:
                 writer.write_table(pa.concat_tables(held))
                 held, size = [], 0
+            elif len(held) >= _MOST_PARTS:
+                held = [pa.concat_tables(held).combine_chunks()]
         if held:
             writer.write_table(pa.concat_tables(held))
         writer.add_key_value_metadata({"brainsweep_format": str(FORMAT)})

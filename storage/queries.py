@@ -6,6 +6,8 @@ from typing import Any
 
 import duckdb
 
+from brainsweep.records.plan import run_of
+
 Node = dict[str, Any]
 
 # These run SQL that is given as text, which the tree does not show.
@@ -44,7 +46,7 @@ def runs_needed(tree: Node, ours: set[str]) -> set[str] | None:
     """The only runs that can bear on the result, or None where that is not proven.
 
     No row of a view depends on another run. So it is enough that every use of a view stands
-    directly under a WHERE that names its runs.
+    directly under a WHERE that names its runs, or its trials.
     """
     needed: set[str] = set()
     proven: set[int] = set()
@@ -54,7 +56,10 @@ def runs_needed(tree: Node, ours: set[str]) -> set[str] | None:
     for select in _nodes(tree, "SELECT_NODE"):
         sources = _joined_by_run(select["from_table"])
         names = {(each["alias"] or each["table_name"]).lower() for each in sources}
-        run_ids = _named_runs(select["where_clause"], names)
+        run_ids = _named(select["where_clause"], "run_id", names)
+        if run_ids is None and {_table_name(each) for each in sources} <= {"trials", "messages"}:
+            trial_ids = _named(select["where_clause"], "trial_id", names)
+            run_ids = None if trial_ids is None else set(map(run_of, trial_ids))
         if run_ids is not None and not select["sample"]:
             needed |= run_ids
             proven.update(map(id, sources))
@@ -88,16 +93,16 @@ def _joined_by_run(source: Node) -> list[Node]:
     if source["type"] != "JOIN" or source["ref_type"] != "REGULAR":
         return []
     left, right = _joined_by_run(source["left"]), _joined_by_run(source["right"])
-    by_run = "run_id" in (column.lower() for column in source["using_columns"])
+    by_run = {"run_id", "trial_id"} & {column.lower() for column in source["using_columns"]}
     return left + right if left and right and by_run else []
 
 
-def _named_runs(condition: Node | None, table_names: set[str]) -> set[str] | None:
-    """The ids in `run_id = '...'` or `run_id IN ('...')`, alone or as a part of an AND."""
+def _named(condition: Node | None, key: str, table_names: set[str]) -> set[str] | None:
+    """The ids in `key = '...'` or `key IN ('...')`, alone or as a part of an AND."""
     if condition is None:
         return None
     if condition["type"] == "CONJUNCTION_AND":
-        parts = (_named_runs(part, table_names) for part in condition["children"])
+        parts = (_named(part, key, table_names) for part in condition["children"])
         return next((part for part in parts if part is not None), None)
     if condition["type"] == "COMPARE_EQUAL":
         column, *values = condition["left"], condition["right"]
@@ -106,7 +111,7 @@ def _named_runs(condition: Node | None, table_names: set[str]) -> set[str] | Non
     else:
         return None
     path = [name.lower() for name in column.get("column_names", ())]
-    if path != ["run_id"] and path not in ([name, "run_id"] for name in table_names):
+    if path != [key] and path not in ([name, key] for name in table_names):
         return None
     literals = [value.get("literal", {}) for value in values]
     if any(literal.get("kind") != "STRING" for literal in literals):

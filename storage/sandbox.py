@@ -1,5 +1,7 @@
 """Runs a query that came through a web page: one SELECT, on the store alone, within bounds."""
 
+import glob
+
 import duckdb
 
 from brainsweep.errors import InputError
@@ -30,7 +32,8 @@ class _Sandbox(Database):
     def __init__(self, store: Store, sql: str, timeout_s: float) -> None:
         super().__init__(store.objects, runs_needed(sql))
         folders = [f"{store.objects.local.location}/{name}/" for name in TABLES]
-        self._connection.execute("SET allowed_directories = ?", [folders])
+        patterns = [glob.escape(folder) for folder in folders]
+        self._connection.execute("SET allowed_directories = ?", [folders + patterns])
         self._connection.execute(
             f"SET memory_limit = '{_MEMORY}'; SET temp_directory = '';"
             f"SET max_execution_time = {max(1, round(timeout_s * 1000))};"

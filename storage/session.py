@@ -17,6 +17,8 @@ from brainsweep.storage.tables import SESSIONS, SessionEnd, SessionRow
 
 # sql/runs.sql takes 45 s of silence for death.
 _BEAT_S = 10.0
+# Old beats go a few at a time, since a reader who has listed one that goes must start again.
+_BEATS_KEPT = 6
 
 
 class Session:
@@ -27,7 +29,7 @@ class Session:
         self._run_id = run_id
         self._id = uuid.uuid4().hex[:16]
         self._beats = 0
-        self._key: str | None = None
+        self._keys: list[str] = []
         self._ended = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
 
@@ -58,11 +60,10 @@ class Session:
         self._beats += 1
         stem = new_stem(SESSIONS, self._run_id, self._beats)
         row = SessionRow(self._id, state, datetime.now(UTC), this_machine(), os.getpid())
-        # A beat that seemed to fail may have arrived: it stays, and the later ones outrank it.
-        key = write_rows(self._objects, stem, SESSIONS, [[SESSIONS.shape.encode(row)]])
-        earlier, self._key = self._key, key
-        if earlier:
-            self._objects.delete([earlier])
+        self._keys.append(write_rows(self._objects, stem, SESSIONS, [[SESSIONS.shape.encode(row)]]))
+        if state != "running" or len(self._keys) > _BEATS_KEPT:
+            self._objects.delete(self._keys[:-1])
+            del self._keys[:-1]
 
 
 def this_machine() -> str:

@@ -1,6 +1,7 @@
 """A folder or a bucket that holds every run."""
 
 import json
+import re
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -175,10 +176,10 @@ class Store:
 
     def read_trial(self, trial_id: str) -> tuple[TrialRecord, FixtureRecord | None]:
         """The attempt that stands, and the fixture that it used."""
-        parts = trial_id.split(".")
-        if len(parts) != 3 or not parts[1].isdecimal() or len(parts[1]) > 18:
+        found = re.fullmatch(r"[\w-]+\.(\d{1,18})\.\d+", trial_id, re.ASCII)
+        if not found:
             raise self._unknown("trial", trial_id)
-        slots = range(int(parts[1]), int(parts[1]) + 1)
+        slots = range(int(found[1]), int(found[1]) + 1)
         with Database(self.objects, [run_of(trial_id)], slots) as database:
             records = recall.trial_records(database, slots, "trial_id = ?", trial_id)
             if not records:

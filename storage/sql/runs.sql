@@ -11,11 +11,7 @@ WITH results AS (
 ), drivers AS (
     SELECT
         run_id,
-        bool_or(
-            state = 'running'
-            AND epoch(seen_at) > epoch(now()) - 45
-            AND NOT list_contains(getvariable('dead_sessions'), session_id)
-        ) AS alive,
+        bool_or(state = 'running' AND epoch(seen_at) > epoch(now()) - 45) AS alive,
         arg_max(state, seen_at) AS last_state,
         max(seen_at) AS last_seen_at
     FROM stored.sessions
