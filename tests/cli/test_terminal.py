@@ -1,0 +1,56 @@
+"""What a finished run and a running one look like."""
+
+import io
+import re
+
+from rich.console import Console
+
+from brainsweep.records.progress import Progress
+from brainsweep.report.progress import showing_progress
+from brainsweep.report.summary import read_summary
+from brainsweep.report.terminal import print_summary
+from support.endpoint import answering, status, uri
+
+
+def screen(**settings):
+    return Console(file=io.StringIO(), **settings)
+
+
+async def test_a_rate_comes_with_its_interval_its_counts_and_what_errors_allow(sweep, endpoint):
+    def patchy(body):
+        return status(400) if re.search("n[01]x", uri(body)) else answering()(body)
+
+    endpoint.scripts["patchy"] = patchy
+    swept = await sweep(model=["openai/patchy"], repetitions=4)
+    console = screen(width=200)
+
+    print_summary(read_summary(swept.store, swept.plan.run_id), console)
+
+    lines = [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
+    assert "openai/patchy 100% 34.2%–100% 2 2 2 4 0" in lines
+    assert "openai/patchy: its 2 ungraded trials allow any rate from 50.0% to 100%." in lines
+    assert "openai/patchy: execute stage, 2 trials" in lines
+    assert "Cost: unknown" in lines
+
+
+async def test_a_models_markup_and_escape_codes_stay_text(sweep):
+    swept = await sweep(answering(source_ids=["[red]\x1b[2J[/bold]"]))
+    console = screen(width=200, force_terminal=True)
+
+    print_summary(read_summary(swept.store, swept.plan.run_id), console)
+
+    assert r"[red]\x1b[2J[/bold] cited but never retrieved" in console.file.getvalue()
+
+
+def test_a_terminal_gets_a_bar_and_a_pipe_plain_lines():
+    terminal, pipe = screen(force_terminal=True, width=100), screen()
+
+    for console in (terminal, pipe):
+        with showing_progress(console) as show:
+            show(Progress("r", 10, 0, 0, 0))
+            show(Progress("r", 10, 7, 2, 1))
+
+    counts = "10/10 done: 7 passed, 2 failed, 1 errors"
+    assert counts in terminal.file.getvalue()
+    assert "━" in terminal.file.getvalue()
+    assert pipe.file.getvalue() == f"Run r: 10 trials planned\n{counts}\n"

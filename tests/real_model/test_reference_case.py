@@ -1,0 +1,62 @@
+"""The reference case, or its twin where that is absent, with a real model in each role."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from support.cli import brainsweep, sql
+from support.endpoint import Endpoint, answering
+from support.sweeps import TWIN, planned
+
+pytestmark = [pytest.mark.model, pytest.mark.timeout(1800)]
+
+_REFERENCE = Path(__file__).resolve().parents[3] / "shared" / "cases" / "ISO-005.txt"
+CASE = _REFERENCE if _REFERENCE.exists() else TWIN
+
+
+def granite(url):
+    # Greedy, so that the test sees the same model every time.
+    settings = {"temperature": 0, "max_tokens": 600}
+    return {"granite": {"model": "openai/granite", "base_url": f"{url}/v1", "parameters": settings}}
+
+
+@pytest.mark.stack
+def test_granite_takes_the_case_and_show_prints_its_tool_call(llama_server, tmp_path):
+    env = {"OPENAI_BASE_URL": f"{llama_server}/v1"}
+
+    done = brainsweep("run", CASE, "-m", "openai/granite", cwd=tmp_path, env=env, timeout=1500)
+
+    print(done.stdout)
+    assert done.returncode == 0, done.stderr
+    trials = sql("FROM trials", cwd=tmp_path)
+    print(*[(row["answer"], row["expected_answer"], row["failure_kind"]) for row in trials])
+    assert len(trials) == 5
+    assert all(row["passed"] is not None and row["input_tokens"] for row in trials)
+    fetched = sql("SELECT trial_id FROM messages WHERE tool_name = 'brain_fetch'", cwd=tmp_path)
+    shown = brainsweep("show", fetched[0]["trial_id"], cwd=tmp_path).stdout
+    assert "calls brain_fetch" in shown
+    assert "result of brain_fetch" in shown
+
+
+async def test_granite_as_generator_is_rejected(llama_server, tmp_path):
+    run = planned(tmp_path, CASE, generator="granite", models=granite(llama_server))
+
+    trial = (await run.work()).trial
+
+    print(trial["error"])
+    assert (trial["status"], trial["error_stage"]) == ("error", "generate")
+    assert "gave no valid fixture" in trial["error"]
+
+
+async def test_granite_as_judge_is_overruled(llama_server, tmp_path):
+    with Endpoint() as endpoint:
+        endpoint.scripts["wrong"] = answering(answer="marmalade")
+        script = {"script": {"model": "openai/wrong", "base_url": endpoint.url}}
+        roles = {"model": "script", "judge": "granite", "models": granite(llama_server) | script}
+
+        trials = (await planned(tmp_path, CASE, repetitions=2, **roles).work()).trials
+
+    print(json.dumps([(row["judge_passed"], row["judge_notes"]) for row in trials]))
+    assert [row["status"] for row in trials] == ["failed"] * 2
+    assert any(row["judge_passed"] for row in trials)
