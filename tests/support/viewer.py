@@ -1,13 +1,22 @@
-"""Trials written by hand, for the tests of pages and transcripts. No model said any of this."""
+"""Scripted trials, and ways to look at pages. No model said any of this."""
 
 import json
+import socket
+import threading
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+
+import lxml.html
+import uvicorn
+from starlette.testclient import TestClient
 
 from brainsweep.records.chat import Conversation, Message, ToolCall
 from brainsweep.records.fixture import Document, Expected, Fixture
 from brainsweep.records.results import Check, FixtureRecord, Trial, TrialRecord
+from brainsweep.report.server import make_app
 
+HOSTILE = """</script></template><script>alert(1)</script><img src=//x.test onerror=alert(2)>"'&"""
 CANARY = "Vorpelwick"
 SOURCE = "KB-boathouse"
 
@@ -68,3 +77,43 @@ def trial_record(answer="Drumlesk", **fields):
         node="test",
     )
     return TrialRecord(replace(trial, **fields), (Conversation("execute", 0, messages),))
+
+
+def text(element):
+    return " ".join(element.text_content().split())
+
+
+def table(page, within="main"):
+    """The rows under the element of that id, each as the text of its cells."""
+    rows = page.get_element_by_id(within).xpath(".//tbody/tr")
+    return [[text(cell) for cell in row] for row in rows]
+
+
+class Visitor:
+    """Asks the viewer for pages, without a browser."""
+
+    def __init__(self, store):
+        self.client = TestClient(make_app(store), base_url="http://127.0.0.1:7575")
+
+    def page(self, path, status=200, **query):
+        response = self.client.get(path, params=query or None)
+        page = lxml.html.fromstring(response.text)
+        assert response.status_code == status, text(page.get_element_by_id("main"))
+        return page
+
+    def says(self, path, status=200, **query):
+        return text(self.page(path, status, **query).get_element_by_id("main"))
+
+
+@contextmanager
+def serving(store):
+    """The address of a viewer that runs in a thread."""
+    server = uvicorn.Server(uvicorn.Config(make_app(store), log_level="warning"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()

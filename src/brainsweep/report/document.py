@@ -14,7 +14,7 @@ from brainsweep.report.pages.lists import cases_page, sampled_trials_page
 from brainsweep.report.pages.page import Page, Row
 from brainsweep.report.pages.run import run_page
 from brainsweep.report.pages.trial import trial_pages
-from brainsweep.report.render import TEMPLATES, Renderer
+from brainsweep.report.render import REPORT, TEMPLATES
 from brainsweep.storage.database import Database
 from brainsweep.storage.store import Store
 
@@ -58,11 +58,11 @@ def make_report(store: Store, run_id: str, format: Format) -> str:
 
 
 def _html(database: Database) -> str:
-    renderer, overview = Renderer(offline=True), run_page(database)
+    overview = run_page(database)
     home = f"/runs/{overview.values['run']['run_id']}"
 
     def part(path: str, page: Page) -> _Part:
-        return _Part(path, page.title, renderer.body(page))
+        return _Part(path, page.title, REPORT.body(page))
 
     cases = cases_page(database, {}, _MOST_RATES)
     listed = list(dict.fromkeys(row["case_id"] for row in cases.values["rows"]))
@@ -75,7 +75,7 @@ def _html(database: Database) -> str:
     ]
 
     def document(transcripts: list[_Part]) -> str:
-        return renderer.document(
+        return REPORT.document(
             overview,
             others=parts + transcripts,
             contents=_contents(cases, trials, len(transcripts)),

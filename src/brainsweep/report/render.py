@@ -16,7 +16,7 @@ from brainsweep.report.pages.page import Page, address
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-class Renderer:
+class _Renderer:
     """In a report (`offline`) every address is a fragment, which the page's script follows."""
 
     def __init__(self, *, offline: bool) -> None:
@@ -90,3 +90,7 @@ def _policy(offline: bool) -> str:
         f"script-src 'sha256-{digest('script.js')}'; img-src data:; base-uri 'none'; "
         f"connect-src {server}; form-action {server}"
     )
+
+
+VIEWER = _Renderer(offline=False)
+REPORT = _Renderer(offline=True)

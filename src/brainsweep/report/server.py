@@ -1,7 +1,8 @@
 """The viewer: every page of a store, over HTTP, for this machine's browser alone."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from http import HTTPStatus
 
@@ -23,7 +24,7 @@ from brainsweep.report.pages.run import run_page
 from brainsweep.report.pages.runs import runs_page
 from brainsweep.report.pages.sql import sql_csv, sql_page
 from brainsweep.report.pages.trial import trial_page
-from brainsweep.report.render import Renderer
+from brainsweep.report.render import VIEWER
 from brainsweep.storage.database import Database
 from brainsweep.storage.store import Store
 
@@ -55,9 +56,8 @@ class _Viewer:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._renderer = Renderer(offline=False)
         self._headers = {
-            "Content-Security-Policy": f"{self._renderer.policy}; frame-ancestors 'none'",
+            "Content-Security-Policy": f"{VIEWER.policy}; frame-ancestors 'none'",
             "Cross-Origin-Resource-Policy": "same-origin",
             "X-Content-Type-Options": "nosniff",
             "Referrer-Policy": "same-origin",
@@ -78,12 +78,15 @@ class _Viewer:
 
     def of_a_run(self, make: Callable[[Database, Query], Page], request: Request) -> Response:
         asked = request.path_params["run"]
-        run_id = self._store.resolve_run(None if asked == "latest" else asked)
+        with _looking_up():
+            run_id = self._store.resolve_run(None if asked == "latest" else asked)
         with self._store.database([run_id]) as database:
             return self._html(request, make(database, request.query_params))
 
     def trial(self, request: Request) -> Response:
-        return self._html(request, trial_page(self._store, request.path_params["trial"]))
+        with _looking_up():
+            record, fixture = self._store.read_trial(request.path_params["trial"])
+        return self._html(request, trial_page(self._store, record, fixture))
 
     def csv(self, request: Request) -> Response:
         # Without the byte order mark, Excel takes UTF-8 for a local code page.
@@ -94,18 +97,24 @@ class _Viewer:
     def problem(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             status = HTTPStatus(error.status_code)
-            message = f"The viewer has nothing to {request.method} at {request.url.path}."
-        elif isinstance(error, InputError):
-            status = HTTPStatus.NOT_FOUND if request.path_params else HTTPStatus.BAD_REQUEST
-            message = redact(str(error))
+            nothing = f"The viewer has nothing to {request.method} at {request.url.path}."
+            message = nothing if error.detail == status.phrase else error.detail
         else:
-            status, message = HTTPStatus.SERVICE_UNAVAILABLE, redact(str(error))
+            status, message = HTTPStatus(400 if isinstance(error, InputError) else 503), str(error)
         title = status.phrase.capitalize()
-        page = Page("problem.html", title, {"title": title, "message": message})
+        page = Page("problem.html", title, {"title": title, "message": redact(message)})
         return self._html(request, page, status)
 
     def _html(self, request: Request, page: Page, status: int = HTTPStatus.OK) -> Response:
-        return HTMLResponse(self._renderer.document(page, here=request.url.path), status)
+        return HTMLResponse(VIEWER.document(page, here=request.url.path), status)
+
+
+@contextmanager
+def _looking_up() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise HTTPException(HTTPStatus.NOT_FOUND, str(error)) from error
 
 
 def _is_foreign(request: Request) -> bool:

@@ -89,4 +89,5 @@ def _mark(x: float, height: float, changes: Mapping[str, str]) -> Element:
 
 
 def _caption(started_at: datetime, rate: Row) -> str:
-    return f"{words.moment(started_at)}: {words.percent(rate['pass_rate'])} ({words.interval(rate)}), {words.counts(rate)}"
+    figures = f"{words.percent(rate['pass_rate'])} ({words.interval(rate)})"
+    return f"{words.moment(started_at)}: {figures}, {words.counts(rate)}"

@@ -2,7 +2,7 @@
 
 from brainsweep.errors import InputError
 from brainsweep.report.compare_data import compare_runs
-from brainsweep.report.pages.page import Page, Query, Row
+from brainsweep.report.pages.page import Page, Query, Row, empty_page, planned_runs
 from brainsweep.storage.database import Database
 from brainsweep.storage.store import Store
 
@@ -12,14 +12,12 @@ _MOVED_SHOWN = 50
 
 def compare_page(store: Store, query: Query) -> Page:
     """`b` defaults to the latest run, and `a` to the one that it is best compared with."""
-    with store.database() as database:
-        runs = database.rows(
-            "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
-        )
+    runs = planned_runs(store)
     if not runs:
-        return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+        return empty_page(store)
     by_id = {run["run_id"]: run for run in runs}
-    b = by_id[store.resolve_run(query.get("b") or None)]
+    latest = next((run for run in runs if run["kind"] != "confirmation"), runs[0])
+    b = by_id[store.resolve_run(query["b"])] if query.get("b") else latest
     a = by_id[store.resolve_run(query["a"])] if query.get("a") else _before(b, runs)
     menu = runs[:_RUNS_IN_THE_MENU]
     values: Row = {
@@ -43,6 +41,7 @@ def _before(run: Row, runs: list[Row]) -> Row | None:
 
 
 def _compared(database: Database, a: str, b: str) -> Row:
+    database.keep("pass_rates")
     scores = database.rows("FROM model_scores ORDER BY rank, model")
     try:
         comparisons = [each.as_dict() for each in compare_runs(database, a, b)]

@@ -5,14 +5,23 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from brainsweep.report.pages.chart import Point, trend
-from brainsweep.report.pages.page import Page, Query, Row, Window, address, chosen, conditions
-from brainsweep.storage.database import Database
+from brainsweep.report.pages.page import (
+    Page,
+    Query,
+    Row,
+    Window,
+    address,
+    chosen,
+    conditions,
+    empty_page,
+    planned_runs,
+)
+from brainsweep.storage.database import Database, views
 from brainsweep.storage.store import Store
 
 _RUNS_A_PAGE = 40
 _MOST_PANELS = 24
-_SCOPES = {"category": "category = ?", "case": "case_id = ?"}
-_VIEWS = {None: "model_scores", "category": "category_rates", "case": "pass_rates"}
+_FILTERS = {"model": "model = ?", "category": "category = ?", "case": "case_id = ?"}
 _COLUMNS = {None: "''", "category": "category", "case": "case_id"}
 
 Changes = dict[str, dict[str, str]]  # by run, and by the mark's letter: what changed
@@ -51,12 +60,9 @@ class Panel:
 def history_page(store: Store, query: Query) -> Page:
     filters = chosen(query, "name", "model", "category", "case")
     window = Window.asked(query, _RUNS_A_PAGE)
-    with store.database() as database:
-        sweeps = database.rows("""
-            SELECT * EXCLUDE (settings) FROM stored.runs WHERE kind = 'sweep'
-            ORDER BY started_at DESC, run_id DESC""")
+    sweeps = [run for run in planned_runs(store) if run["kind"] == "sweep"]
     if not sweeps:
-        return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+        return empty_page(store)
     name = filters.setdefault("name", sweeps[0]["name"])
     named = [run for run in sweeps if run["name"] == name]
     # Pages overlap by one run, or a change between two pages would be marked on neither.
@@ -89,18 +95,23 @@ def _panels(
     """One for each model and each part at this level, worst first; and how many more there are."""
     if not runs:
         return [], 0
-    where, params = conditions(filters, {"model": "model = ?"} | _SCOPES)
+    where, params = conditions(filters, _FILTERS)
+    # The views of scores rank the models, so a filter on them comes only after all are scored.
+    # Their own query, put over the chosen pass rates alone, gives the same figures sooner.
+    scores = f"({views()['internal.scores']}) WHERE (category IS NULL) = {level is None}"
     rows = database.rows(
         f"""
-        WITH rates AS (
+        WITH pass_rates AS (
+            FROM pass_rates WHERE {where}
+        ), rates AS (
             SELECT *, {_COLUMNS[level]} AS part, list_position(?, run_id) AS place
-            FROM {_VIEWS[level]} WHERE {where}
+            FROM {"pass_rates" if level == "case" else scores}
         ), series AS (
             SELECT model, part, count(*) OVER () AS series, arg_max(pass_rate, place) AS latest
             FROM rates GROUP BY model, part ORDER BY latest, part, model LIMIT {_MOST_PANELS}
         )
         FROM rates JOIN series USING (model, part) ORDER BY latest, part, model, place""",
-        [[run["run_id"] for run in runs], *params],
+        [*params, [run["run_id"] for run in runs]],
     )
     series: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in rows:
@@ -121,7 +132,8 @@ def _changes(
     events = database.rows(
         f"""
         WITH seen AS (
-            SELECT {_COLUMNS[level]} AS part, case_id, fingerprint, list_position($1, run_id) AS place
+            SELECT {_COLUMNS[level]} AS part, case_id, fingerprint,
+                list_position($1, run_id) AS place
             FROM cases WHERE part IN $2::VARCHAR[]
         ), compared AS (
             SELECT part, case_id, place,

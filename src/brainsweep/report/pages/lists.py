@@ -86,7 +86,8 @@ def sampled_trials_page(database: Database, size: int, case_ids: Sequence[str]) 
         )
         SELECT *, count(*) OVER () AS total,
             row_number() OVER (
-                ORDER BY status = 'passed' AND place > 10, turn, place, gravity, slot, model) AS pick
+                ORDER BY status = 'passed' AND place > 10, turn, place, gravity, slot, model
+            ) AS pick
         FROM shared QUALIFY pick <= ? ORDER BY gravity, slot, model""",
         [size],
     )

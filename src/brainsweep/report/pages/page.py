@@ -7,9 +7,13 @@ from urllib.parse import urlencode
 
 from brainsweep.errors import InputError
 from brainsweep.storage.database import Database
+from brainsweep.storage.store import Store
 
 Row = dict[str, Any]
 Query = Mapping[str, str]
+
+# Unlike the `runs` view, this reads no trial.
+_PLANNED = "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,18 @@ def conditions(filters: Query, sql: Mapping[str, str]) -> tuple[str, list[str]]:
     return " AND ".join(sql[name] for name in names) or "true", [filters[name] for name in names]
 
 
+def empty_page(store: Store) -> Page:
+    return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+
+
+def planned_runs(store: Store) -> list[Row]:
+    """Newest first."""
+    with store.database() as database:
+        return database.rows(_PLANNED)
+
+
 def planned_run(database: Database) -> Row:
-    """The database's one run, as planned. Unlike the `runs` view, this reads no trial."""
-    return database.rows("SELECT * EXCLUDE (settings) FROM stored.runs")[0]
+    return database.rows(_PLANNED)[0]
 
 
 def current_run(database: Database) -> Row:

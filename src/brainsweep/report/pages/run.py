@@ -18,7 +18,8 @@ _LARGEST_K = 10
 def run_page(database: Database) -> Page:
     """The database holds this run alone."""
     run = current_run(database)
-    scores = leaderboard(database)
+    database.keep("pass_rates")
+    scores = database.rows("FROM model_scores ORDER BY rank, model")
     k, reliability = _reliability(database)
     outcomes = database.rows("""
         SELECT model, status, failure_kind, error_stage, checks_passed, judge_passed,
@@ -41,10 +42,6 @@ def run_page(database: Database) -> Page:
         "costs": database.rows("FROM costs ORDER BY role, model"),
     }
     return Page("run.html", f"{run['name']} · {run['run_id']}", values, run["status"] == "running")
-
-
-def leaderboard(database: Database) -> list[Row]:
-    return database.rows("FROM model_scores ORDER BY rank, model")
 
 
 def _reliability(database: Database) -> tuple[int, dict[str, float]]:

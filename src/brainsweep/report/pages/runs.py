@@ -1,6 +1,6 @@
 """The list of runs."""
 
-from brainsweep.report.pages.page import Page, Query, Window, chosen
+from brainsweep.report.pages.page import Page, Query, Window, chosen, empty_page, planned_runs
 from brainsweep.storage.store import Store
 
 _RUNS_A_PAGE = 30
@@ -8,12 +8,9 @@ _RUNS_A_PAGE = 30
 
 def runs_page(store: Store, query: Query) -> Page:
     filters, window = chosen(query, "name"), Window.asked(query, _RUNS_A_PAGE)
-    with store.database() as database:
-        every = database.rows(
-            "SELECT run_id, name FROM stored.runs ORDER BY started_at DESC, run_id DESC"
-        )
+    every = planned_runs(store)
     if not every:
-        return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+        return empty_page(store)
     matching = [run["run_id"] for run in every if filters.get("name", run["name"]) == run["name"]]
     with store.database(matching[window.offset :][: window.size]) as database:
         runs = database.rows(

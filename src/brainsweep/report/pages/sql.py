@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from brainsweep.errors import InputError
 from brainsweep.report import query_output, words
-from brainsweep.report.pages.page import Page, Query, Row
+from brainsweep.report.pages.page import Page, Query, Row, planned_runs
 from brainsweep.storage.database import Result, views
 from brainsweep.storage.sandbox import query_safely
 from brainsweep.storage.store import Store
@@ -15,12 +15,12 @@ PAGE_ROWS = 500
 CSV_ROWS = 100_000
 _LONGEST_CELL = 1000
 
-_LATEST = "(SELECT arg_max(run_id, started_at) FROM runs WHERE kind = 'sweep')"
-EXAMPLES = {
-    "The latest leaderboard": f"""\
+# A query that names its run reads no other.
+_EXAMPLES = {
+    "The latest leaderboard": """\
 SELECT rank, model, pass_rate, ci_low, ci_high, planned, graded, errors, cost_usd
 FROM model_scores
-WHERE run_id = {_LATEST}
+WHERE run_id = 'LATEST'
 ORDER BY rank""",
     "The hardest cases of all time": """\
 SELECT case_id, sum(passes) / sum(graded) AS pass_rate,
@@ -30,10 +30,10 @@ WHERE graded > 0 AND model NOT LIKE 'baseline/%'
 GROUP BY case_id, fingerprint
 ORDER BY pass_rate
 LIMIT 20""",
-    "Cases that pass only sometimes": f"""\
+    "Cases that pass only sometimes": """\
 SELECT case_id, model, passes, planned, graded, errors
 FROM pass_rates
-WHERE run_id = {_LATEST}
+WHERE run_id = 'LATEST'
     AND passes BETWEEN 1 AND graded - 1
 ORDER BY case_id, model""",
     "The latest leaks and invented sources": """\
@@ -57,12 +57,18 @@ ORDER BY known_cost_usd DESC""",
 }
 
 
+def examples(store: Store) -> dict[str, str]:
+    sweeps = (run["run_id"] for run in planned_runs(store) if run["kind"] == "sweep")
+    latest = next(sweeps, "RUN")
+    return {title: sql.replace("LATEST", latest) for title, sql in _EXAMPLES.items()}
+
+
 def sql_page(store: Store, query: Query) -> Page:
     sql = query.get("q", "")
     values: Row = {
         "sql": sql,
         "seconds": SECONDS,
-        "examples": EXAMPLES,
+        "examples": examples(store),
         "views": [name for name in views() if "." not in name],
         "cell": lambda value: words.clipped(str(value), _LONGEST_CELL),
         "result": None,

@@ -10,8 +10,7 @@ from brainsweep.storage.layout import ALL_SLOTS
 from brainsweep.storage.store import Store
 
 
-def trial_page(store: Store, trial_id: str) -> Page:
-    record, fixture = store.read_trial(trial_id)
+def trial_page(store: Store, record: TrialRecord, fixture: FixtureRecord | None) -> Page:
     with store.database([record.trial.run_id]) as database:
         answers = _answers(database, [record.trial.slot])
         return _page(planned_run(database), record, fixture, answers)
