@@ -1,5 +1,6 @@
 """A real model behind llama-server, shared by every test of this folder."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -11,6 +12,10 @@ from pathlib import Path
 import pytest
 
 _START_TIMEOUT_S = 900  # the first start downloads and converts the model
+
+# Fixed before the tests get a private cache folder, or each session would download the weights.
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 
 
 @pytest.fixture(scope="session")

@@ -17,30 +17,35 @@ class Window:
 
     def __init__(self, limit: int) -> None:
         self.size = self._limit = limit
-        self.scattered = False
+        self.scattered = self._just_narrowed = False
         self._answered = self._throttled = 0
         self._retest_at = float("-inf")
-        # A size that was throttled is tried again ever more rarely.
+        # A size that was throttled is tried again ever more rarely, and left by a shorter step.
         self._too_wide, self._caution = limit + 1, 1
 
     def observe(self, answered: int, throttled: int, now: float) -> None:
+        if self._just_narrowed:  # These calls were sent before the workers heard of it.
+            self._just_narrowed = False
+            return
         self._answered += answered
         self._throttled += throttled
         seen = self._answered + self._throttled
         sample = max(self.size, _SMALLEST_SAMPLE * (4 if self.scattered else 1))
         share = self._throttled / max(seen, sample)
-        wider = min(self._limit, self.size + max(1, self.size // 4))
         if share > _TOLERATED and self.size > 1 and not self.scattered:
             again = self.size >= self._too_wide
             self._caution = min(_MOST_CAUTION, self._caution * 2) if again else 2
             self._too_wide = self.size
-            self.size //= 2
+            self.size = self.size * 3 // 4 if again else self.size // 2
+            self._just_narrowed = True
         elif seen < sample:
             return
         elif share <= _TOLERATED:
-            if self.size < self._too_wide <= wider and seen < sample * self._caution:
+            if self.size + 1 == self._too_wide <= self._limit and seen < sample * self._caution:
                 return
-            self.scattered, self.size = False, wider
+            ceiling = self._too_wide - 1 if self.size < self._too_wide else self._limit
+            step = max(1, min(self.size // 4, ceiling - self.size))
+            self.scattered, self.size = False, min(self._limit, self.size + step)
         elif share > _MOST_SCATTERED:
             if self.scattered:
                 self.scattered, self.size, self._retest_at = False, 1, now + _RETEST_S

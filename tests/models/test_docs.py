@@ -1,0 +1,25 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from brainsweep.config.load import load_config
+from brainsweep.models.registry import check_models
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+EXAMPLES = [
+    example
+    for page in ("models.md", "limits-and-cost.md")
+    for example in re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_each_documented_entry_is_accepted_and_has_a_price(example, tmp_path, monkeypatch):
+    for name in ("OPENAI", "ANTHROPIC", "AZURE_OPENAI", "GEMINI", "OPENROUTER"):
+        monkeypatch.setenv(f"{name}_API_KEY", "key-for-the-test")
+    path = tmp_path / "brainsweep.yaml"
+    path.write_text(example)
+    names = list(load_config(path).models)
+    assert names
+    check_models(load_config(path, model=names, max_cost=1))
