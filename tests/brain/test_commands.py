@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import signal
 import socket
+import subprocess
 
 import pytest
 import yaml
@@ -75,6 +77,15 @@ class TestServe:
             assert "error" in await call(client, "brain_delete", source_id="menu.md")
             assert "error" in await call(client, "brain_ingest", source_id="menu.md", content="x")
             assert (await call(client, "brain_fetch", uri="menu.md"))["content"] == "Soup."
+
+    def test_ctrl_c_ends_a_stdio_server_that_is_waiting_for_input(self):
+        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+        with subprocess.Popen([*COMMAND, "brain", "serve"], **pipes) as process:
+            process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+            process.stdin.flush()
+            assert json.loads(process.stdout.readline())["id"] == 1
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == -signal.SIGINT
 
     async def test_a_port_in_use_is_bad_input(self):
         with socket.create_server(("127.0.0.1", 0)) as taken:

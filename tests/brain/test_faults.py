@@ -43,11 +43,14 @@ async def test_a_broken_search_is_an_error_and_never_an_empty_result(server, sco
         await search(scope, "gate")
 
 
-async def test_a_server_that_rejects_every_call_is_not_the_models_mistake(server, scope):
-    server.tools["brain_search"] = failing("Access denied")
-    assert (await search(scope, "gate")).is_error
-    server.tools["brain_fetch"] = failing("Access denied")
-    with pytest.raises(BrainError, match="Access denied"):
+async def test_a_rejected_query_is_the_models_mistake_unless_all_are_rejected(server, scope):
+    reject = failing("Syntax error in query")
+    server.tools["brain_search"] = lambda query, limit: (
+        reject() if "(" in query else server.search(query, limit)
+    )
+    assert (await search(scope, "gate (")).is_error
+    server.tools["brain_search"] = reject
+    with pytest.raises(BrainError, match="Syntax error"):
         await search(scope, "gate")
 
 

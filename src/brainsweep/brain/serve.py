@@ -1,5 +1,6 @@
 """The built-in brain as a server of its own, over stdio or HTTP."""
 
+import signal
 import socket
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -45,6 +46,8 @@ def brain_server(documents: Iterable[Document] = ()) -> Server[Any]:
 
 
 async def serve_stdio(server: Server[Any]) -> None:
+    # A thread reads standard input, and would keep Ctrl-C waiting. There is nothing to save.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

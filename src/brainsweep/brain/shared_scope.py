@@ -47,7 +47,9 @@ class SharedScope:
         except tools.MistakeError as mistake:
             return mistake.result()
         except RejectedError as rejection:
-            await self.verify()  # a server that rejects everything is not the model's fault
+            # A server that rejects the harness's calls too is not the model's fault.
+            self._index_in_doubt = True
+            await self.verify()
             if self._is_foreign(rejection.reply.text):
                 raise
             return tools.MistakeError(rejection.reply.gist).result()
