@@ -114,6 +114,7 @@ async def test_a_400_is_not_tried_again_names_its_cause_and_stops_nothing():
         (429, {"message": "You exceeded your current quota. Retry in 20s"}, "throttled"),
         (429, {"message": "Too many input tokens: reduce the length of the messages"}, "throttled"),
         (429, {"message": "Request too large for this tier on tokens per min"}, "rejected"),
+        (400, {"message": "Unknown parameter: 'content_filter'"}, "rejected"),
         (422, {"message": "Extra inputs are not permitted"}, "rejected"),
         (408, {}, "broken"),
     ],

@@ -32,6 +32,7 @@ def named(**entry):
         (named(headers={"x-team": "a\r\nx-other: b"}), "line break"),
         (named(headers={"authorization": "[redacted]"}), "Pass the config again"),
         (named(base_url="localhost:8000"), "not an address"),
+        (named(base_url="http://a..b/v1"), "not an address"),
         (named(base_url="http://host:port"), "not an address"),
         (named(parameters={"stream": True}), "beside `parameters`"),
         (named(parameters={"messages": []}), "sets the parameter 'messages' itself"),

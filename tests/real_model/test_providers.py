@@ -6,7 +6,8 @@ import pickle
 import pytest
 
 from brainsweep.config.schema import Config
-from brainsweep.errors import ContextOverflowError, ModelStoppedError
+from brainsweep.errors import ContextOverflowError, ModelError, ModelStoppedError
+from brainsweep.models.local.chat import ChatFormat
 from brainsweep.models.pool import ModelSet
 from brainsweep.records.chat import Message
 from support.provider import HELLO, LOOKUP, executor
@@ -82,10 +83,31 @@ async def test_transformers_reports_a_cut_off_reply_and_an_overflow():
             await model.complete([Message("user", "one two three " * 12000)])
 
 
-async def test_a_parameter_that_transformers_lacks_stops_the_model():
+async def test_a_parameter_that_transformers_lacks_is_named():
     async with executor(local(max_tokens=5)) as model:
-        with pytest.raises(ModelStoppedError, match="max_tokens"):
+        with pytest.raises(ModelError, match="max_tokens"):
             await model.complete(HELLO)
+
+
+def test_a_tokenizers_own_response_template_is_used():
+    transformers = pytest.importorskip("transformers")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(GRANITE.removeprefix("hf/"))
+    call = {"open": "<tool_call>", "close": "</tool_call>", "repeats": True, "content": "json"}
+    tokenizer.response_template = {
+        "start_anchor": "<|start_of_role|>assistant<|end_of_role|>",
+        "fields": {
+            "thinking": {"open": "[[", "close": "]]", "content": "text"},
+            "tool_calls": call | {"transform": {"type": "function", "function": "{content}"}},
+            "content": {"close": "<|end_of_text|>", "content": "text"},
+        },
+    }
+    chat = ChatFormat(tokenizer)
+    prompt = chat.prompt(HELLO, [LOOKUP], {})
+    text = '[[Hmm.]]<tool_call>{"name": "lookup", "arguments": {}}</tool_call><|end_of_text|>'
+    said = chat.read(text, prompt, [LOOKUP])
+    assert (said.content, said.thinking, said.tool_calls[0].name) == ("", "Hmm.", "lookup")
+    garbled = chat.read('<tool_call>{"name": "lookup", "arg</tool_call>', prompt, [LOOKUP])
+    assert garbled.tool_calls[0].name == "lookup"
 
 
 async def test_a_folder_without_a_model_stops_the_model(tmp_path):

@@ -33,7 +33,7 @@ class Caller:
         self._gate = gate
         self._settings = settings
         self._streak = self._rests = self._answered_elsewhere = 0
-        self._failing_since = self._well_at = 0.0
+        self._failing_since = self._well_at = self._patience_s = 0.0
         # Errs high until replies have shown how many tokens a character costs.
         self._characters, self._tokens = 1000, 500
 
@@ -106,7 +106,9 @@ class Caller:
             self._recovered()
         if not self._streak:
             self._failing_since = max(started, self._well_at)
+            self._patience_s = 0
         self._streak += 1
+        self._patience_s = max(self._patience_s, self._patience(error))
         outage = self._streak >= _OUTAGE
 
         wait = error.retry_after or 0
@@ -118,7 +120,7 @@ class Caller:
         silence = time.monotonic() - self._failing_since
         # Two timeouts are an outage too: six in a row could take half an hour.
         if outage or (self._streak > 1 and silence > 1.5 * self._settings.timeout_s):
-            if silence >= self._patience(error):
+            if silence >= self._patience_s:
                 gate.stop(f"{who}: no reply for {silence:.0f} s. Last: {error}")
             elif not gate.resting:
                 gate.rest(_backoff(self._rests))

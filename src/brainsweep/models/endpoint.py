@@ -87,6 +87,7 @@ def host_of(url: str) -> str:
     try:
         parts = urlsplit(url)
         if parts.scheme in ("http", "https") and parts.hostname and not re.search(r"\s", url):
+            parts.hostname.encode("idna")  # refuses an empty or over-long label
             return parts.hostname + (f":{parts.port}" if parts.port else "")
     except ValueError:
         pass

@@ -24,7 +24,7 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _FILTER = re.compile(
-    r"content_filter|content_policy_violation|content filtering policy|(prompt|input) was flagged",
+    r'"content_filter"|content_policy_violation|filtering policy|(prompt|input) was flagged',
     re.IGNORECASE,
 )
 # Groq, Ollama and llama.cpp. Trying again would roll the model's own failure again.

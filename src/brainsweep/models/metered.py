@@ -52,17 +52,16 @@ class MeteredModel:
         usage = self._usage(answer)
         self._tally.add(usage)
         # An empty reply without usage stands for an error of the provider's, such as a filter.
-        if self._budgeted and (
-            answer.tokens or answer.message.content or answer.message.tool_calls
-        ):
+        said = answer.message
+        if self._budgeted and (answer.tokens or said.content or said.tool_calls):
             self._unpriced = self._unpriced + 1 if usage.cost_usd is None else 0
             if self._unpriced >= _MOST_UNPRICED:
                 self._gate.stop(
                     f"{self._who}: its replies give no token counts, so --max-cost cannot be "
-                    "kept. Resume without it."
+                    "kept. Run it without a budget."
                 )
         version = answer.version and redact(answer.version)
-        return Reply(_storable(answer.message), answer.finish, usage, version, answer.duration_s)
+        return Reply(_storable(said), answer.finish, usage, version, answer.duration_s)
 
     def _usage(self, answer: Answer) -> Usage:
         tokens, price = answer.tokens, self._price

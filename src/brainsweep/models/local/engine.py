@@ -62,6 +62,7 @@ class _Loaded:
         self._model = model.to(device or "cpu")
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**31)
         self._version = getattr(model.config, "_commit_hash", None)
+        self._has_answered = False
 
     def complete(
         self,
@@ -96,7 +97,10 @@ class _Loaded:
         except self._torch.OutOfMemoryError:
             raise ModelError("it ran out of memory.") from None
         except Exception as error:  # A bad parameter, or a template that raises.
-            raise ModelStoppedError(f"transformers says: {excerpt(str(error))}") from None
+            # Once it has worked, the fault is more likely this conversation's.
+            kind = ModelError if self._has_answered else ModelStoppedError
+            raise kind(f"transformers says: {excerpt(str(error))}") from None
+        self._has_answered = True
 
         ends = self._model.generation_config.eos_token_id
         ended = written[-1] in (ends if isinstance(ends, list) else [ends])
