@@ -1,14 +1,17 @@
 """A schedule's Prefect deployment, and the runner that serves it."""
 
 import asyncio
+import io
 import signal
+import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from httpx import HTTPError
 from prefect.client.orchestration import PrefectClient, get_client
 from prefect.client.schemas.filters import FlowFilter, FlowFilterName
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
@@ -67,14 +70,23 @@ async def serve(name: str, schedule: Schedule, parameters: Mapping[str, Any]) ->
         signal.signal(signal.SIGINT, runner.handle_sigterm)
         watcher = asyncio.create_task(_stop_once_removed(client, deployment_id, runner))
         try:
-            await runner.start()
-        except RuntimeError as error:
-            raise BrainsweepError(f"the Prefect server stopped answering: {error}") from None
+            # Prefect prints a traceback for an outage. Flow runs have their own sys.stdout.
+            with redirect_stdout(sys.stdout if parameters["verbose"] else io.StringIO()):
+                await runner.start()
+        except ExceptionGroup as errors:
+            cause = "the Prefect server stopped answering, or refused; --verbose shows more"
+            raise BrainsweepError(cause) from errors
         finally:
             watcher.cancel()
-        # Paused, it gathers no runs that nobody is there to start.
-        with suppress(ObjectNotFound, ValueError):
+        try:
+            # Paused, it gathers no runs that nobody is there to start.
             await client.pause_deployment(deployment_id)
+        except ObjectNotFound:
+            say(make_console(), "The schedule was removed.")
+        except HTTPError:
+            raise BrainsweepError(
+                "the Prefect server did not answer: the schedule is not paused"
+            ) from None
 
 
 async def describe_all() -> list[dict[str, str]]:
@@ -95,10 +107,9 @@ async def _stop_once_removed(client: PrefectClient, deployment_id: UUID, runner:
         try:
             await client.read_deployment(deployment_id)
         except ObjectNotFound:
-            say(make_console(), "The schedule was removed.")
             runner.handle_sigterm()
             return
-        except Exception:  # An outage is the runner's to wait out, or to give up on.
+        except HTTPError:  # An outage is the runner's to wait out, or to give up on.
             continue
 
 

@@ -32,7 +32,7 @@ def confirm_and_gate(plan: Plan, config: Config, watch: Watch | None = None) -> 
 def gate(store: Store, run_id: str, baseline: str | None = None) -> GateReport:
     """Decide on the trials that are stored, calling no model."""
     found = gather(store, run_id, baseline)
-    promised = found.run.kind == "sweep" and (found.run.gated or bool(found.confirmations))
+    promised = found.run.gated or bool(found.confirmations)
     # Fresh trials were chosen by the usual baseline, and another one has other suspects.
     return _record(store, found, decide(found.evidence, confirming=promised and baseline is None))
 

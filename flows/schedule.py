@@ -47,6 +47,7 @@ def serve_schedule(
         "config_file": str(file.absolute()),
         "name": name,
         "store": store and open_store(store).location,
+        "webhook_env": config.webhook_env,
         "verbose": verbose,
     }
 
@@ -56,6 +57,7 @@ def serve_schedule(
     schedule = deployment.prefect_schedule(timetable)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with _server(port, announce=True):
+        print(f"Runs are stored in {open_store(config.store).location}", flush=True)
         asyncio.run(deployment.serve(config.name, schedule, parameters))
 
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from prefect import flow
 from prefect.artifacts import create_markdown_artifact, create_table_artifact
+from prefect.client.schemas.objects import State
 from prefect.settings import get_current_settings
-from prefect.states import Cancelled, Completed, Failed, State
+from prefect.states import Cancelled, Completed, Failed
 
 from brainsweep.config.load import load_config
 from brainsweep.errors import BrainsweepError
@@ -22,24 +23,31 @@ if TYPE_CHECKING:
 
 @flow(name="brainsweep-schedule", persist_result=False)
 def scheduled_sweep(
-    config_file: str, name: str | None = None, store: str | None = None, verbose: bool = False
+    config_file: str,
+    name: str | None = None,
+    store: str | None = None,
+    webhook_env: str | None = None,
+    verbose: bool = False,
 ) -> State:
-    """Run a sweep and hold it against its history. The config and cases are read afresh."""
+    """Run a sweep and hold it against its history. The config and cases are read afresh.
+
+    `webhook_env` is for when the config can no longer be read.
+    """
     # Ctrl-C must reach the runner alone. It asks this process to stop, and a sweep that is asked
     # twice does not wait to store its trials.
     with suppress(PermissionError):
         os.setpgrp()
     os.environ["PREFECT_API_URL"] = str(get_current_settings().api.url)
 
-    config = None
     try:
         config = load_config(Path(config_file), name=name, store=store, gate=True)
+        webhook_env = config.webhook_env
         return _sweep_and_gate(config, verbose)
     except BrainsweepError as error:
         message = f"The sweep of {config_file} could not run: {redact(str(error))}"
         say(make_console(stderr=True), message)
-        if config is not None and config.webhook_env:
-            _tell_of_failure(message, config.webhook_env)
+        if webhook_env:
+            _tell_of_failure(message, webhook_env)
         return Failed(message=message)
 
 
@@ -54,12 +62,22 @@ def _sweep_and_gate(config: "Config", verbose: bool) -> State:
         return Cancelled(message=f"Run {outcome.run_id} was interrupted.")
     console = make_console()
     print_gate(report, console)
-    problems = [redact(problem) for problem in outcome.problems]
+    below = _below_floor(config, outcome.run_id)
+    problems = [*map(redact, outcome.problems), *below]
     for problem in problems:
         say(console, problem)
     _publish(report)
     message = " ".join([gate_words.title(report), *gate_words.reasons(report), *problems])
-    return Failed(message=message) if report.needs_attention else Completed(message=message)
+    return (Failed if report.needs_attention or below else Completed)(message=message)
+
+
+def _below_floor(config: "Config", run_id: str) -> list[str]:
+    from brainsweep.storage.store import open_store
+
+    query = "SELECT model FROM model_scores WHERE best_rate < ? ORDER BY model"
+    with open_store(config.store).database([run_id]) as database:
+        rows = database.rows(query, [config.fail_under or 0])
+    return [f"{row['model']} is below fail_under: {config.fail_under:g}." for row in rows]
 
 
 def _publish(report: "GateReport") -> None:

@@ -158,3 +158,10 @@ def test_the_same_answers_and_unfinished_runs_are_refused(store):
     ]:
         with pytest.raises(InputError, match=cause):
             invoke("gate", *arguments)
+
+
+def test_a_gated_run_that_was_killed_before_its_verdict_is_no_baseline(store):
+    good = add_sweeps(store)
+    add_sweeps(store, {"A": "FFFFF"}, settings={"gate": True})
+    add_sweeps(store)
+    assert gate()[1]["baseline_runs"] == [good.run_id]

@@ -21,7 +21,7 @@ class Run:
     generator_fingerprint: str
     judge_fingerprint: str
     tripped: bool  # at any time
-    withheld: bool  # its latest verdict keeps it out of baselines
+    withheld: bool  # by its latest verdict, or because it is gated and has none yet
     accepted: bool
     gated: bool  # it was started with --gate, and so owes fresh trials for its suspects
 
@@ -42,8 +42,8 @@ class History:
 
 def origin(run: Run, runs: Mapping[str, Run]) -> Run:
     """The sweep whose answers a regrade graded; of any other run, the run itself."""
-    while run.kind == "regrade" and run.parent_run_id in runs:
-        run = runs[run.parent_run_id]
+    while run.kind == "regrade" and (parent := runs.get(run.parent_run_id or "")):
+        run = parent
     return run
 
 

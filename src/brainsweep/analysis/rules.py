@@ -23,7 +23,7 @@ Status = Literal[
     "ungraded",
     "no_baseline",
 ]
-ALARMS = ("leak", "dropped")
+ALARMS: tuple[Status, ...] = ("leak", "dropped")
 
 # The chance of a false alarm in an unchanged sweep is at most the sum of these two.
 CASE_ALPHA = 0.01

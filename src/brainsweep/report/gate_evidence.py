@@ -15,9 +15,9 @@ _RUNS = """
 SELECT run_id, name, kind, parent_run_id, started_at, status, seed,
        generator_fingerprint, judge_fingerprint,
        coalesce(tripped, false) AS tripped,
-       coalesce((report ->> 'joins_baseline') = 'false', false) AS withheld,
        coalesce(accepted, false) AS accepted,
-       coalesce((settings ->> 'gate') = 'true', false) AS gated
+       coalesce(kind = 'sweep' AND (settings ->> 'gate') = 'true', false) AS gated,
+       coalesce((report ->> 'joins_baseline') = 'false', gated) AS withheld
 FROM runs LEFT JOIN gates USING (run_id)
 """
 _RESULTS = """
@@ -102,14 +102,15 @@ def gather(store: Store, run_id: str, baseline_id: str | None = None) -> Finding
     if baseline_id is not None:
         results[baseline_id] = _as_one_model(results[baseline_id], now)
 
-    evidence, examples, used = [], {}, set()
+    evidence, examples = [], {}
+    used: set[str] = set()
     for key, result in now.items():
         holders = (
             other
             for other in earlier
-            if (then := results[other].get(key))
-            and then.fingerprint == result.fingerprint
-            and then.counts.graded
+            if (past_result := results[other].get(key))
+            and past_result.fingerprint == result.fingerprint
+            and past_result.counts.graded
         )
         baseline = pooled(holders, past.accepted)
         used.update(baseline)

@@ -76,8 +76,7 @@ def as_junit(report: GateReport) -> str:
 
 def _outcome(line: CaseLine | SuiteLine, report: GateReport) -> tuple[str, str] | None:
     if line.status in ALARMS:
-        is_case = isinstance(line, CaseLine)
-        message = gate_words.case_alarm(line) if is_case else gate_words.suite_alarm(line)
+        message = gate_words.alarm(line)
         return ("skipped", f"Accepted: {message}") if report.accepted else ("failure", message)
     if line.status in ("unconfirmed", "ungraded", "no_baseline"):
         return "skipped", line.status.replace("_", " ")

@@ -9,7 +9,7 @@ from brainsweep.analysis.counts import NO_TRIALS
 from brainsweep.analysis.rules import ALARMS, Decision, Status, SuiteFinding
 from brainsweep.report.gate_evidence import Findings
 from brainsweep.report.gate_report import CaseLine, GateReport, SuiteLine, Verdict
-from brainsweep.report.gate_words import case_alarm, some, suite_alarm
+from brainsweep.report.gate_words import alarm, some
 from brainsweep.report.words import plural
 
 
@@ -34,10 +34,7 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         key=_worst_first,
     )
     fallen = [case for case in cases if case.status in ALARMS]
-    alarms = [
-        *map(case_alarm, fallen),
-        *(suite_alarm(suite) for suite in suites if suite.status == "dropped"),
-    ]
+    alarms = [*map(alarm, fallen), *(alarm(one) for one in suites if one.status in ALARMS)]
     doubts = list(_doubts(found, decision))
     no_baseline = [] if found.baseline else [_why_no_baseline(found)]
     verdict: Verdict = "regression" if alarms else "undecided" if doubts or no_baseline else "pass"

@@ -37,7 +37,11 @@ def passes(counts: Counts) -> str:
     return f"{counts.passes:,}/{counts.graded:,}" + (f" ({missing:,} ungraded)" if missing else "")
 
 
-def case_alarm(case: CaseLine) -> str:
+def alarm(line: CaseLine | SuiteLine) -> str:
+    return _case_alarm(line) if isinstance(line, CaseLine) else _suite_alarm(line)
+
+
+def _case_alarm(case: CaseLine) -> str:
     if case.status == "leak":
         trials = plural(case.run.proven + case.fresh.proven, "trial")
         what = f"has a proven leak or invented source in {trials}; its baseline has none"
@@ -48,7 +52,7 @@ def case_alarm(case: CaseLine) -> str:
     return f"{case.case_id} on {case.model} {what}.{example}"
 
 
-def suite_alarm(suite: SuiteLine) -> str:
+def _suite_alarm(suite: SuiteLine) -> str:
     fresh = (
         "" if suite.fresh_rate is None else f", then {percent(suite.fresh_rate)} on fresh trials"
     )
