@@ -1,14 +1,16 @@
 import re
+from dataclasses import replace
 
 import lxml.html
 import pytest
 from markdown_it import MarkdownIt
 
 from brainsweep.errors import InputError
+from brainsweep.records.fixture import Document
 from brainsweep.report import document
 from brainsweep.report.document import make_report, write_report
-from support.history import add_run, make_plan
-from support.viewer import HOSTILE, text
+from support.history import add_run, make_plan, write
+from support.viewer import HOSTILE, Visitor, fixture_record, text, trial_record
 
 
 def transcripts(html):
@@ -38,6 +40,16 @@ def test_a_large_run_keeps_an_example_of_each_outcome_and_says_what_it_left_out(
         "1 of 2 rows of the list of cases"
     ) in html
     assert "300 planned, 299 graded, 1 error" in html
+
+
+def test_a_long_document_is_shortened_in_the_report_and_whole_in_the_viewer(store):
+    store.write_plan(make_plan({"baseline/retriever": {"LEAK-1": "P"}}, run_id="run"))
+    made = fixture_record()
+    handbook = Document("KB-1", "Handbook", "x" * 20_000 + " The end.")
+    made = replace(made, fixture=replace(made.fixture, documents=(handbook,)))
+    write(store, "run", [made, trial_record()])
+    assert "leaves out the last 9 characters" in make_report(store, "run", "html")
+    assert "The end." in Visitor(store).says("/trials/run.0.0")
 
 
 def test_a_run_without_results_still_has_a_report(store):

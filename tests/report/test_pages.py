@@ -14,7 +14,7 @@ def test_the_list_of_runs_is_newest_first_with_the_gates_verdict(visitor):
     newest, oldest = table(visitor.page("/"))
     assert newest[:3] == ["nightlyred", "regression", "incomplete"]
     assert newest[5:9] == ["24", "22", "9", "2"]
-    assert oldest[:3] == ["nightlygood", "–", "completed"]
+    assert oldest[:3] == ["nightlygood", "", "completed"]
 
 
 def test_the_leaderboard_averages_over_cases_and_counts_errors_apart(red):
@@ -35,6 +35,13 @@ def test_the_gate_and_the_critical_failures_come_first_and_lead_to_the_trial(red
     assert sections[:3] == ["gate", "critical", "leaderboard"]
     for name in sections[:2]:
         assert "/trials/red.9.0" in red.get_element_by_id(name).xpath(".//a/@href")
+
+
+def test_one_models_many_critical_failures_do_not_hide_anothers_single_one(store):
+    many = {f"CASE-{number}": "LL" for number in range(10)}
+    add_run(store, {"mock/a": many, "mock/b": dict.fromkeys(many, "PP") | {"CASE-9": "PC"}})
+    rows = table(Visitor(store).page("/runs/latest"), "critical")
+    assert rows[1][:4] == ["memory_not_refused", "CASE-9", "mock/b", "1"]
 
 
 def test_a_cell_of_the_heat_map_has_its_counts_and_opens_its_cases(red, visitor):

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from brainsweep.errors import InputError
 from brainsweep.report import safe, words
 from brainsweep.report.pages.lists import cases_page, sampled_trials_page
-from brainsweep.report.pages.page import Page, Row
+from brainsweep.report.pages.page import Page
 from brainsweep.report.pages.run import run_page
 from brainsweep.report.pages.trial import trial_pages
 from brainsweep.report.render import REPORT, TEMPLATES
@@ -24,7 +24,7 @@ _MOST_BYTES = 9_500_000
 _MOST_RATES = 1000
 _MOST_TRIALS = 3000
 _MOST_RATES_IN_MARKDOWN = 50
-_TRANSCRIPTS_AT_ONCE = 400
+_TRANSCRIPTS_AT_ONCE = 250
 _TEMPLATE_TAG_BYTES = 100
 
 
@@ -93,23 +93,19 @@ def _html(database: Database) -> str:
             if transcript.size <= room:
                 room -= transcript.size
                 transcripts.append(transcript)
-        if room < min(transcript.size for transcript in rendered):
+        if room < min((transcript.size for transcript in rendered), default=0):
             break
     return document(transcripts)
 
 
-def _wanted(overview: Page, trials: Page) -> Iterator[list[Row]]:
-    """Trials in batches, led by those that the overview links to."""
-    values = overview.values
-    examples = [row["trial_id"] for row in values["critical"] + values["errors"]]
-    examples += (
-        [case["example_trial"] for case in values["gate"]["cases"]] if values["gate"] else []
-    )
-    rows = sorted(
-        trials.values["rows"], key=lambda row: (row["trial_id"] not in examples, row["pick"])
-    )
-    for start in range(0, len(rows), _TRANSCRIPTS_AT_ONCE):
-        yield rows[start : start + _TRANSCRIPTS_AT_ONCE]
+def _wanted(overview: Page, trials: Page) -> Iterator[list[str]]:
+    """Trial ids in batches, led by those that the overview links to."""
+    values, rows = overview.values, sorted(trials.values["rows"], key=lambda row: row["pick"])
+    alarms = [case["example_trial"] for case in values["gate"]["cases"]] if values["gate"] else []
+    others = [row["trial_id"] for row in values["critical"] + values["errors"] + rows]
+    ids = list(dict.fromkeys(filter(None, alarms + others)))
+    for start in range(0, len(ids), _TRANSCRIPTS_AT_ONCE):
+        yield ids[start : start + _TRANSCRIPTS_AT_ONCE]
 
 
 def _contents(cases: Page, trials: Page, transcripts: int) -> str:
@@ -126,20 +122,20 @@ def _contents(cases: Page, trials: Page, transcripts: int) -> str:
         return f"This file holds all of the run's {words.plural(total, 'trial')}, with transcripts."
     return (
         f"Left out, to keep this file under 10 MB: {'; '.join(gaps)}. Failures were kept first, "
-        "with examples of each kind. Every rate counts the whole run, and `brainsweep view` "
-        "shows all of it."
+        "with examples of each kind. Every rate counts the whole run, and the viewer "
+        "(brainsweep view) shows all of it."
     )
 
 
 def _markdown(database: Database) -> str:
     def inert(value: object) -> object:
-        return value if isinstance(value, Markup) else safe.markdown(str(value))
+        return value if isinstance(value, Markup) else Markup(safe.markdown(str(value)))
 
     templates = Environment(
         loader=FileSystemLoader(TEMPLATES),
         # Only so that a macro's text comes back as Markup, and is not escaped twice.
         autoescape=True,
-        finalize=lambda value: Markup(inert(value)),
+        finalize=inert,
         undefined=StrictUndefined,
         trim_blocks=True,
     )

@@ -61,12 +61,18 @@ def _latency(database: Database) -> dict[str, list[float]]:
 
 
 def _critical(database: Database) -> list[Row]:
+    """Each model and kind gives one case before any gives a second."""
     return database.rows(
         """
-        SELECT case_id, model, failure_kind, count(*) AS trials,
-            arg_min(trial_id, slot) AS trial_id, arg_min(failure_reason, slot) AS reason
-        FROM trials WHERE critical_failure GROUP BY case_id, model, failure_kind
-        ORDER BY list_position(?, failure_kind) NULLS LAST, trials DESC, case_id, model LIMIT ?""",
+        WITH alike AS (
+            SELECT case_id, model, failure_kind, list_position(?, failure_kind) AS proven,
+                count(*) AS trials,
+                arg_min(trial_id, slot) AS trial_id, arg_min(failure_reason, slot) AS reason
+            FROM trials WHERE critical_failure GROUP BY case_id, model, failure_kind
+        )
+        SELECT *, row_number() OVER (
+            PARTITION BY model, failure_kind ORDER BY trials DESC, case_id) AS turn
+        FROM alike ORDER BY turn, proven NULLS LAST, trials DESC, case_id, model LIMIT ?""",
         [list(PROVEN_KINDS), _CRITICAL_SHOWN],
     )
 

@@ -1,6 +1,7 @@
 """Any question about the store, within bounds."""
 
 import io
+import json
 from decimal import Decimal
 
 from brainsweep.errors import InputError
@@ -70,7 +71,7 @@ def sql_page(store: Store, query: Query) -> Page:
         "seconds": SECONDS,
         "examples": examples(store),
         "views": [name for name in views() if "." not in name],
-        "cell": lambda value: words.clipped(str(value), _LONGEST_CELL),
+        "cell": _cell,
         "result": None,
         "problem": None,
     }
@@ -95,6 +96,12 @@ def sql_csv(store: Store, query: Query) -> str:
     text = io.StringIO()
     query_output.write_csv(result.columns, result.rows, text)
     return text.getvalue()
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool | list | tuple):
+        value = json.dumps(value, default=str, ensure_ascii=False)
+    return words.clipped(str(value), _LONGEST_CELL)
 
 
 def _numeric(result: Result) -> list[bool]:

@@ -16,16 +16,15 @@ def trial_page(store: Store, record: TrialRecord, fixture: FixtureRecord | None)
         return _page(planned_run(database), record, fixture, answers)
 
 
-def trial_pages(database: Database, wanted: Sequence[Row]) -> Iterator[Page]:
-    """Many at the price of one. Each of `wanted` has a trial's id and slot."""
-    slots, ids = [row["slot"] for row in wanted], [row["trial_id"] for row in wanted]
+def trial_pages(database: Database, ids: list[str]) -> Iterator[Page]:
+    """Many at the price of one, in the order given. Another run's trials are passed over."""
+    slots = [int(trial_id.split(".")[1]) for trial_id in ids]
     found = recall.trial_records(database, ALL_SLOTS, "slot IN ? AND trial_id IN ?", slots, ids)
     records = {record.trial.trial_id: record for record in found}
     made = recall.fixtures(database, ALL_SLOTS, "slot IN ?", slots)
     fixtures: dict[str | None, FixtureRecord] = {each.fixture_id: each for each in made}
     run, answers = planned_run(database), _answers(database, slots)
-    for trial_id in ids:
-        record = records[trial_id]
+    for record in filter(None, map(records.get, ids)):
         yield _page(run, record, fixtures.get(record.trial.fixture_id), answers)
 
 

@@ -66,11 +66,15 @@ function filter(query) {
 async function follow(control) {
   const [box, label] = control.children;
   let shown = main.innerHTML;
+  let pause = FOLLOW_MS;
   while ("live" in main.dataset) {
     control.hidden = false;
-    await new Promise((resolve) => setTimeout(resolve, FOLLOW_MS));
+    await new Promise((resolve) => setTimeout(resolve, pause));
     if (!box.checked || document.hidden) continue;
+    const asked = performance.now();
     const response = await fetch(location.href).catch(() => null);
+    // A slow page is asked for less often, or watching a sweep would take the CPU from it.
+    pause = Math.max(FOLLOW_MS, 4 * (performance.now() - asked));
     label.textContent = response?.ok ? "Live" : "Not updating: no answer";
     if (!response?.ok) continue;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
