@@ -76,9 +76,10 @@ async def test_a_tool_round_trip_through_transformers():
         await assert_round_trip(model)
 
 
-async def test_transformers_reports_a_cut_off_reply_and_an_overflow():
+async def test_transformers_reports_its_revision_a_cut_off_reply_and_an_overflow():
     async with executor(local(max_new_tokens=2)) as model:
-        assert (await model.complete(HELLO)).finish == "length"
+        reply = await model.complete(HELLO)
+        assert (reply.finish, len(reply.model_version)) == ("length", 40)
         with pytest.raises(ContextOverflowError):
             await model.complete([Message("user", "one two three " * 12000)])
 

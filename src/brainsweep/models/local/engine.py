@@ -7,6 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from brainsweep.config.models import ModelConfig
@@ -61,7 +62,9 @@ class _Loaded:
         model = transformers.AutoModelForCausalLM.from_pretrained(**load, dtype=dtype)
         self._model = model.to(device or "cpu")
         self._context = getattr(model.config.get_text_config(), "max_position_embeddings", 2**31)
-        self._version = getattr(model.config, "_commit_hash", None)
+        # The hub's cache keeps each revision in a folder named after its commit.
+        folder = Path(transformers.utils.cached_file(source, "config.json")).parent
+        self._version = folder.name if folder.parent.name == "snapshots" else None
         self._has_answered = False
 
     def complete(
