@@ -87,7 +87,14 @@ class Database:
         )
 
     def arrow(self, sql: str, params: Sequence[Any] = ()) -> "pa.Table":
-        return self._run(sql, params, lambda result: result.to_arrow_table())
+        import pyarrow as pa
+
+        def fetch(text: str) -> pa.Table:
+            relation = self._connection.sql(text, params=params)
+            table: pa.Table = pa.table({}) if relation is None else relation.to_arrow_table()
+            return table
+
+        return self._run(sql, fetch)
 
     def head(self, sql: str, max_rows: int) -> Result:
         """The first rows, without fetching the rest."""
@@ -105,12 +112,13 @@ class Database:
     ) -> T:
         """Stream the column names and the rows to a function, which may be called afresh."""
 
-        def stream(result: duckdb.DuckDBPyConnection) -> T:
+        def stream(text: str) -> T:
+            result = self._connection.execute(text, params)
             names = _distinct(column[0] for column in result.description or ())
             batches = iter(lambda: result.fetchmany(256), []) if names else ()
             return consumer(names, chain.from_iterable(batches))
 
-        return self._run(sql, params, stream)
+        return self._run(sql, stream)
 
     def keep(self, view: str, columns: Sequence[str] = ("*",)) -> None:
         """Hold a view's rows in memory, for several queries that are built on it."""
@@ -118,9 +126,7 @@ class Database:
         self.rows(f"CREATE TABLE {copy} AS SELECT {', '.join(columns)} FROM {view}")
         self._connection.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {copy}")
 
-    def _run(
-        self, sql: str, params: Sequence[Any], fetch: Callable[[duckdb.DuckDBPyConnection], T]
-    ) -> T:
+    def _run(self, sql: str, fetch: Callable[[str], T]) -> T:
         sql = _encodable(sql)
 
         def attempt() -> T:
@@ -129,7 +135,7 @@ class Database:
                     raise InputError("the query is empty")
                 for name in sorted(self._needed(sql)):
                     self._bind(name)
-                return fetch(self._connection.execute(sql, params))
+                return fetch(sql)
             except duckdb.Error as error:
                 raise self._explain(error, sql) from error
 

@@ -22,6 +22,7 @@ FORMAT = 1
 _MARKER = "format.json"
 _RUN_ID = re.compile(r"[\w-]{1,200}", re.ASCII)
 _NAME = re.compile(r"(\d+)-(?:(\d+)to(\d+)|all)-\w+-([0-9a-f]{8})\.parquet")
+_LISTED_ONE_BY_ONE = 4
 ALL_SLOTS = range(2**62)
 
 
@@ -95,15 +96,15 @@ def _checksum(path: Path) -> str:
 
 def list_files(objects: Objects, table: Table, run_ids: Sequence[str] | None = None) -> list[File]:
     """A table's files: of all runs, or of those given."""
-    if run_ids is not None and len(run_ids) <= 12:
-        folders = [
-            f"{table.name}/run_id={each}" for each in set(run_ids) if _RUN_ID.fullmatch(each)
-        ]
-    else:
-        folders = [table.name]
-    wanted = None if run_ids is None else set(run_ids)
-    files = (_parse(key) for folder in sorted(folders) for key in objects.keys(folder))
-    return [file for file in files if file and (wanted is None or file.run_id in wanted)]
+    if run_ids is None:
+        return [file for file in map(_parse, objects.keys(table.name)) if file]
+    wanted = set(filter(_RUN_ID.fullmatch, run_ids))
+    folders = sorted(f"{table.name}/run_id={run_id}" for run_id in wanted)
+    if len(folders) <= _LISTED_ONE_BY_ONE:
+        keys = [key for folder in folders for key in objects.keys(folder)]
+    else:  # Ids begin with the time, and it is mostly the latest runs that are wanted.
+        keys = objects.keys(table.name, folders[0])
+    return [file for file in map(_parse, keys) if file and file.run_id in wanted]
 
 
 def _parse(key: str) -> File | None:

@@ -35,9 +35,11 @@ class Objects(Protocol):
     def local(self) -> "Folder":
         """Where on this machine the files are read."""
 
-    def keys(self, folder: str) -> list[str]:
-        """The files at any depth of a folder, sorted. Of a file that is replaced meanwhile by one
-        whose name sorts later, one or both are listed."""
+    def keys(self, folder: str, start: str = "") -> list[str]:
+        """The files at any depth of a folder, sorted, from the folder whose key is `start` on.
+
+        Of a file that is replaced meanwhile by one whose name sorts later, one or both are listed.
+        """
 
     def read(self, key: str) -> bytes | None:
         """A small object's content as it is now, or None if there is none."""
@@ -63,21 +65,19 @@ class Folder:
     def local(self) -> "Folder":
         return self
 
-    def keys(self, folder: str) -> list[str]:
+    def keys(self, folder: str, start: str = "") -> list[str]:
         # A directory is read in no order, so one pass can miss both a file and its replacement.
         with self.reporting():
-            earlier = set(self._walk(folder))
-            while not earlier <= (later := set(self._walk(folder))):
+            earlier = set(self._walk(folder, start))
+            while not earlier <= (later := set(self._walk(folder, start))):
                 earlier = later
         return sorted(later)
 
-    def _walk(self, folder: str) -> Iterator[str]:
+    def _walk(self, folder: str, start: str) -> Iterator[str]:
         with suppress(FileNotFoundError), os.scandir(f"{self.location}/{folder}") as entries:
             for entry in entries:
-                if entry.is_dir():
-                    yield from self._walk(f"{folder}/{entry.name}")
-                else:
-                    yield f"{folder}/{entry.name}"
+                if (key := f"{folder}/{entry.name}") >= start:
+                    yield from self._walk(key, start) if entry.is_dir() else [key]
 
     def read(self, key: str) -> bytes | None:
         with self.reporting(), suppress(FileNotFoundError):

@@ -68,11 +68,13 @@ class Bucket:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
         return cache
 
-    def keys(self, folder: str) -> list[str]:
-        cached = self.local.keys(folder)
+    def keys(self, folder: str, start: str = "") -> list[str]:
+        cached = self.local.keys(folder, start)
         with self._reporting():
             pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"
+                Bucket=self._bucket,
+                Prefix=f"{self._prefix}{folder}/",
+                StartAfter=self._prefix + (start or f"{folder}/"),
             )
             found = [each["Key"] for page in pages for each in page.get("Contents", ())]
         keys = [key.removeprefix(self._prefix) for key in found]

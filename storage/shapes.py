@@ -53,7 +53,9 @@ def storable_json(value: Any) -> Any:
 _SCALARS: dict[Any, Shape] = {
     str: Shape("VARCHAR", storable),
     # A provider's absurd token count becomes unknown; it must not stop a batch from being written.
-    int: Shape("BIGINT", lambda number: number if INT64.start <= number < INT64.stop else None),
+    int: Shape(
+        "BIGINT", lambda number: int(number) if INT64.start <= number < INT64.stop else None
+    ),
     float: Shape("DOUBLE"),
     bool: Shape("BOOLEAN"),
     datetime: Shape("TIMESTAMPTZ"),

@@ -1,5 +1,13 @@
--- A row per run.
-WITH results AS (
+-- A row per run. Drivers are read first: if one has ended, all its trials are then listed.
+WITH drivers AS (
+    SELECT
+        run_id,
+        bool_or(state = 'running' AND epoch(seen_at) > epoch(now()) - 45) AS alive,
+        arg_max(state, seen_at) AS last_state,
+        max(seen_at) AS last_seen_at
+    FROM stored.sessions
+    GROUP BY run_id
+), results AS (
     SELECT
         run_id,
         count(*) FILTER (status != 'error') AS graded,
@@ -7,14 +15,6 @@ WITH results AS (
         count(*) FILTER (status = 'passed') AS passes,
         max(finished_at) AS last_result_at
     FROM stored.trials
-    GROUP BY run_id
-), drivers AS (
-    SELECT
-        run_id,
-        bool_or(state = 'running' AND epoch(seen_at) > epoch(now()) - 45) AS alive,
-        arg_max(state, seen_at) AS last_state,
-        max(seen_at) AS last_seen_at
-    FROM stored.sessions
     GROUP BY run_id
 ), spent AS (
     SELECT run_id, if(count(cost_usd) = count(*), fsum(cost_usd), NULL) AS total

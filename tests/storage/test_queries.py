@@ -70,6 +70,15 @@ def test_any_doubt_means_all_runs(sql):
     assert runs_needed(sql) is None
 
 
+def test_a_query_gives_an_arrow_table_or_says_what_is_wrong(store):
+    with store.database() as database:
+        table = database.arrow("SELECT passes FROM runs WHERE run_id = ?", ["b"])
+        assert table.to_pydict() == {"passes": [2]}
+        assert database.arrow("CREATE TABLE x (n INT)").num_rows == 0
+        with pytest.raises(InputError, match=r"query:2: .*nope"):
+            database.arrow("SELECT\nnope FROM runs")
+
+
 def test_a_kept_view_serves_the_views_built_on_it_without_its_files(tmp_path):
     store = open_store(str(tmp_path))
     add_run(store, {"m": {"A": "PF"}})

@@ -95,14 +95,23 @@ def test_rates_of_one_run_fetch_only_that_run_and_no_transcript(store, cli, new_
     assert cached() == [("cases", "run_id=a"), ("trials", "run_id=a")]
 
 
+def test_many_runs_are_listed_at_once_as_in_a_folder(store, tmp_path):
+    wanted = ["b", "b-1", "b0", "c", "d"]
+    for source in (store, open_store(str(tmp_path))):
+        for run_id in ["a", *wanted, "c0", "e"]:
+            source.accept(run_id)
+        with source.database(wanted) as database:
+            assert database.arrow("FROM gates ORDER BY run_id")["run_id"].to_pylist() == wanted
+
+
 def test_a_reader_outlives_another_machines_compaction(minio, store, new_machine):
     plan = add_run(store, OUTCOMES)
     new_machine()
     reader = open_store(minio.store)
     listed = reader.objects.keys
 
-    def list_and_be_overtaken(folder):
-        keys = listed(folder)
+    def list_and_be_overtaken(*where):
+        keys = listed(*where)
         compact(store)
         return keys
 

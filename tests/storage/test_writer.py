@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from brainsweep.errors import StoreError
-from brainsweep.storage import objects, session, writer
+from brainsweep.storage import objects, parquet, session, writer
 from brainsweep.storage.compact import compact
 from support.history import add_run, full_trial, make_plan, write
 
@@ -72,6 +72,14 @@ async def test_a_full_disk_stops_new_trials_and_loses_none_once_there_is_space(s
                 await asyncio.sleep(0.01)
         disk.error = None
     assert query("SELECT count(*) FROM trials") == [(1,)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_disk_that_fills_in_the_middle_of_a_file_is_called_full(store, monkeypatch):
+    real = parquet._write
+    monkeypatch.setattr(parquet, "_write", lambda _, *rest: real(Path("/dev/full"), *rest))
+    with pytest.raises(StoreError, match="the disk is full"):
+        write(store, PLAN.run_id, full_trial(PLAN, 0, "m"))
 
 
 async def test_in_an_outage_work_waits_once_the_buffer_is_full(store, query, disk, monkeypatch):
