@@ -4,7 +4,6 @@ import asyncio
 import gc
 import os
 import time
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -16,11 +15,11 @@ import ray
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError, StoreError
 from brainsweep.flows import aws
+from brainsweep.flows.pace import Counts
 from brainsweep.flows.shards import Shard
 from brainsweep.models.leases import Leases, Report
 from brainsweep.records.chat import Model
 from brainsweep.records.plan import Plan
-from brainsweep.records.results import Status
 from brainsweep.redaction import register_config
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ class Orders:
 @dataclass(frozen=True, slots=True)
 class News:
     report: Report
-    counts: Counter[Status]
+    counts: Counts
     spent_usd: float
     stopped: dict[str, str]
 

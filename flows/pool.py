@@ -16,11 +16,11 @@ from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError
 from brainsweep.flows import aws
 from brainsweep.flows.actor import Actor, News, Orders, Setup
+from brainsweep.flows.pace import Counts
 from brainsweep.flows.shards import Shard
 from brainsweep.models import registry
 from brainsweep.models.limits import Allocator
 from brainsweep.records.plan import Plan
-from brainsweep.records.results import Status
 
 _TICK_S = 0.25
 _STOP_TIMEOUT_S = 60
@@ -52,7 +52,7 @@ class Pool:
 
     def __init__(self, plan: Plan, config: Config, store: str, *, resuming: bool) -> None:
         self.size = _size(plan, config)
-        self.counts: Counter[Status] = Counter()
+        self.counts: Counts = Counter()
         self.stopped: dict[str, str] = {}
         self.replaced = 0
         self.recalling = resuming

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -19,11 +20,10 @@ from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.leftovers import clean_brain, describe_leftovers
 from brainsweep.flows.outcome import Outcome, Watch
 from brainsweep.flows.pool import Pool
+from brainsweep.flows.pace import Counts, Pace
 from brainsweep.flows.shards import Dealer, Shard, trials_in_flight
 from brainsweep.flows.signals import on_interrupt
 from brainsweep.records.plan import Plan
-from brainsweep.records.progress import Progress
-from brainsweep.records.results import Status
 from brainsweep.report.summary import read_summary
 from brainsweep.storage.compact import compact
 from brainsweep.storage.objects import patiently
@@ -77,6 +77,7 @@ class _Sweep:
         self._plan, self._config, self._store = plan, config, store
         self._pool, self._watch = pool, watch
         self._dealer = Dealer(plan, pool.size)
+        self._pace = Pace(plan)
         self._interrupted = asyncio.Event()
         self._problems: list[str] = []
 
@@ -153,16 +154,14 @@ class _Sweep:
             self._problems.append(str(error))
         self._tell()
 
-    def _stored_counts(self) -> Counter[Status]:
+    def _stored_counts(self) -> Counts:
         with self._store.database([self._plan.run_id]) as database:
-            query = "SELECT status, count(*) AS n FROM trials WHERE passed IS NOT NULL GROUP BY 1"
-            return Counter({row["status"]: row["n"] for row in database.rows(query)})
+            rows = database.rows(
+                "SELECT model, status, count(*) AS n FROM trials WHERE status != 'error' GROUP BY ALL"
+            )
+        return Counter({(row["model"], row["status"]): row["n"] for row in rows})
 
     def _tell(self) -> None:
         if self._watch is not None:
-            plan, counts = self._plan, self._pool.counts
-            self._watch(
-                Progress(
-                    plan.run_id, plan.planned, counts["passed"], counts["failed"], counts["error"]
-                )
-            )
+            pool = self._pool
+            self._watch(self._pace.progress(pool.counts, pool.stopped, time.monotonic()))

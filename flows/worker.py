@@ -10,10 +10,11 @@ from contextlib import asynccontextmanager
 from brainsweep.brain.connect import open_brain
 from brainsweep.config.schema import Config
 from brainsweep.flows.attempts import Attempts
+from brainsweep.flows.pace import Counts
 from brainsweep.flows.shards import Shard, trials_in_flight
 from brainsweep.models.pool import ModelSet
 from brainsweep.records.plan import Plan
-from brainsweep.records.results import Recalled, Status
+from brainsweep.records.results import Recalled
 from brainsweep.storage.store import Store
 from brainsweep.storage.writer import Writer
 from brainsweep.tasks.job import Job
@@ -36,7 +37,7 @@ class Worker:
         }
         self._running: Counter[str] = Counter()
         self._finished: Counter[str] = Counter()
-        self._counts: Counter[Status] = Counter()
+        self._counts: Counts = Counter()
         self.allowance_usd = math.inf  # No trial starts that would be likely to pass this total.
         self.permitted_until = math.inf  # By the monotonic clock; the driver keeps extending it.
         self.halted = False
@@ -59,7 +60,7 @@ class Worker:
         self.record_spend()
         await self._writer.flush()
 
-    def take_counts(self) -> Counter[Status]:
+    def take_counts(self) -> Counts:
         """The trials that have ended since the last call."""
         counts, self._counts = self._counts, Counter()
         return counts
@@ -97,7 +98,7 @@ class Worker:
         try:
             record = await self._attempts.make(job, known)
             self._writer.add_trial(record)
-            self._counts[record.trial.status] += 1
+            self._counts[job.model, record.trial.status] += 1
             self._finished[job.model] += 1
         finally:
             self._running[job.model] -= 1

@@ -50,7 +50,7 @@ def test_a_terminal_gets_a_bar_and_a_pipe_plain_lines():
             show(Progress("r", 10, 0, 0, 0))
             show(Progress("r", 10, 7, 2, 1))
 
-    counts = "10/10 done: 7 passed, 2 failed, 1 errors"
+    counts = "10/10 done: 7 passed, 2 failed, 1 error"
     assert counts in terminal.file.getvalue()
     assert "━" in terminal.file.getvalue()
     assert pipe.file.getvalue() == f"Run r: 10 trials planned\n{counts}\n"

@@ -10,6 +10,7 @@ class Progress:
     passed: int
     failed: int
     errors: int
+    seconds_left: float | None = None
 
     @property
     def done(self) -> int:
