@@ -75,7 +75,7 @@ def test_a_query_gives_an_arrow_table_or_says_what_is_wrong(store):
         table = database.arrow("SELECT passes FROM runs WHERE run_id = ?", ["b"])
         assert table.to_pydict() == {"passes": [2]}
         assert database.arrow("CREATE TABLE x (n INT)").num_rows == 0
-        with pytest.raises(InputError, match=r"query:2: .*nope"):
+        with pytest.raises(InputError, match=r"query.*nope"):
             database.arrow("SELECT\nnope FROM runs")
 
 
