@@ -56,6 +56,7 @@ class News:
     report: Report
     counts: Counts
     spent_usd: float
+    committed_usd: float
     stopped: dict[str, str]
 
 
@@ -117,7 +118,8 @@ class Actor:
         worker.halted |= orders.halt
         worker.record_spend()
         report = models.exchange(orders.leases)
-        return News(report, worker.take_counts(), models.spent_usd, dict(models.stopped))
+        counts = worker.take_counts()
+        return News(report, counts, models.spent_usd, worker.committed_usd, models.stopped)
 
     async def stop(self) -> list[str]:
         """Drop the trials under way, store the finished ones, and list what stays in the brain."""

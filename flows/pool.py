@@ -1,7 +1,6 @@
 """The Ray actors of one sweep: placing them, trading news with them, and replacing the dead."""
 
 import asyncio
-import math
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,6 +15,7 @@ from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError
 from brainsweep.flows import aws
 from brainsweep.flows.actor import Actor, News, Orders, Setup
+from brainsweep.flows.budget import Budget
 from brainsweep.flows.pace import Counts
 from brainsweep.flows.shards import Shard
 from brainsweep.models import registry
@@ -34,7 +34,6 @@ class _Seat:
     actor: Any
     started: Any  # the ObjectRef of Actor.start
     deaths: int  # of the actors before it, since one last finished a trial
-    spent_usd: float = 0.0
     asking: "asyncio.Task[News | None] | None" = None
 
     async def call(self, method: str, *arguments: object) -> Any:
@@ -56,20 +55,11 @@ class Pool:
         self.stopped: dict[str, str] = {}
         self.replaced = 0
         self.recalling = resuming
-        self._budget = config.max_cost or math.inf
-        self._spent_by_the_dead = 0.0
+        self.budget = Budget(config.max_cost, self.size)
         self._allocator = Allocator(config, self.size)
         self._leases = self._allocator.allocate({})
         self._setup = ray.put(_setup(plan, config, store, self.size))
         self._seats = [self._launch(index, deaths=0) for index in range(self.size)]
-
-    @property
-    def spent_usd(self) -> float:
-        return self._spent_by_the_dead + sum(seat.spent_usd for seat in self._seats)
-
-    @property
-    def over_budget(self) -> bool:
-        return self.spent_usd >= self._budget
 
     async def run_shard(self, index: int, shard: Shard) -> None:
         while True:
@@ -82,11 +72,10 @@ class Pool:
 
     async def tick(self) -> None:
         """Hand out limits and budget, and take in the news. A silent worker holds up no other."""
-        spare = (self._budget - self.spent_usd) / self.size
         for seat in self._seats:
             if seat.asking is None:
                 leases = self._leases.pop(seat.index, None)
-                orders = Orders(leases, seat.spent_usd + spare, halt=self.over_budget)
+                orders = Orders(leases, self.budget.allowance(seat.index), halt=self.budget.reached)
                 seat.asking = asyncio.create_task(self._exchange(seat, orders))
         await asyncio.sleep(_TICK_S)
         reports = {}
@@ -126,13 +115,14 @@ class Pool:
         except RayActorError as death:
             self._replace(seat, death)
             return None
-        self._hear(seat, news)
+        if self._seats[seat.index] is seat:
+            self._hear(seat, news)
         return news
 
     def _hear(self, seat: _Seat, news: News) -> None:
         self.counts += news.counts
         self.stopped |= news.stopped
-        seat.spent_usd = news.spent_usd
+        self.budget.hear(seat.index, news.spent_usd, news.committed_usd)
         if news.counts:
             seat.deaths = 0
 
@@ -148,7 +138,7 @@ class Pool:
         ray.kill(seat.actor)  # It may be merely out of reach, and still spending.
         self.replaced += 1
         self.recalling = True
-        self._spent_by_the_dead += seat.spent_usd
+        self.budget.forget(seat.index)
         self._leases.pop(seat.index, None)
         self._allocator.forget(seat.index)
         self._seats[seat.index] = self._launch(seat.index, seat.deaths + 1)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -84,5 +85,7 @@ def _prefect_at(url: str) -> Iterator[None]:
             yield
         finally:
             # Left to the exit handlers, these would find the server gone and print tracebacks.
-            EventsWorker.drain_all(timeout=10, at_exit=False)
-            APILogWorker.drain_all(timeout=10, at_exit=False)
+            # In a thread, since on an event loop they would only hand back a coroutine.
+            with ThreadPoolExecutor() as threads:
+                for sender in (EventsWorker, APILogWorker):
+                    threads.submit(sender.drain_all, timeout=10, at_exit=False)

@@ -19,12 +19,13 @@ from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.leftovers import clean_brain, describe_leftovers
 from brainsweep.flows.outcome import Outcome, Watch
-from brainsweep.flows.pool import Pool
 from brainsweep.flows.pace import Counts, Pace
+from brainsweep.flows.pool import Pool
 from brainsweep.flows.shards import Dealer, Shard, trials_in_flight
 from brainsweep.flows.signals import on_interrupt
 from brainsweep.records.plan import Plan
 from brainsweep.report.summary import read_summary
+from brainsweep.report.words import dollars
 from brainsweep.storage.compact import compact
 from brainsweep.storage.objects import patiently
 from brainsweep.storage.store import Store
@@ -95,9 +96,9 @@ class _Sweep:
             finally:
                 await self._wind_down(work)
         self._problems += pool.stopped.values()
-        if pool.over_budget:
-            limit = self._config.max_cost
-            self._problems.append(f"--max-cost {limit:g} was reached: ${pool.spent_usd:.4f} spent")
+        if pool.budget.reached:
+            limit, spent = self._config.max_cost, dollars(pool.budget.spent)
+            self._problems.append(f"--max-cost {limit:g} was reached: {spent} spent")
         if not self._interrupted.is_set():
             try:
                 await asyncio.to_thread(compact, self._store, self._plan.run_id)
@@ -127,7 +128,7 @@ class _Sweep:
 
     def _wanted(self, model: str) -> bool:
         needed = {model, self._plan.generator, self._plan.judge}
-        return not self._pool.over_budget and needed.isdisjoint(self._pool.stopped)
+        return not self._pool.budget.reached and needed.isdisjoint(self._pool.stopped)
 
     async def _follow(self, work: asyncio.Task[None]) -> None:
         pool = self._pool
@@ -157,7 +158,7 @@ class _Sweep:
     def _stored_counts(self) -> Counts:
         with self._store.database([self._plan.run_id]) as database:
             rows = database.rows(
-                "SELECT model, status, count(*) AS n FROM trials WHERE status != 'error' GROUP BY ALL"
+                "SELECT model, status, count(*) AS n FROM trials WHERE error IS NULL GROUP BY ALL"
             )
         return Counter({(row["model"], row["status"]): row["n"] for row in rows})
 

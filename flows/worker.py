@@ -66,6 +66,12 @@ class Worker:
         return counts
 
     @property
+    def committed_usd(self) -> float:
+        """What is spent, and what the trials under way are likely to add."""
+        mean = self._models.spent_usd / max(self._finished.total(), 1)
+        return self._models.spent_usd + self._running.total() * mean
+
+    @property
     def left_behind(self) -> list[str]:
         return self._attempts.brain.left_behind
 
@@ -90,9 +96,7 @@ class Worker:
             return True
         if self._running[model] and not self._finished[model]:
             return False  # Nothing yet says what one of its trials costs.
-        spent = self._models.spent_usd
-        under_way = self._running.total() * spent / max(self._finished.total(), 1)
-        return spent + under_way < self.allowance_usd
+        return self.committed_usd < self.allowance_usd
 
     async def _run(self, job: Job, known: Recalled) -> None:
         try:
