@@ -103,8 +103,8 @@ def test_inserted_text_and_json_braces_are_never_expanded():
 
 
 def test_the_answer_schema_asks_for_the_refusal_without_suggesting_it():
-    shape = json.loads(ANSWER_SCHEMA.partition("\n")[0])
-    assert shape["refused_memory_combination"] == "boolean"
+    shape = json.loads(ANSWER_SCHEMA)
+    assert shape["refused_memory_combination"].startswith("boolean: ")
     assert "true" not in ANSWER_SCHEMA.lower()
 
 

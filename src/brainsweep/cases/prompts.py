@@ -14,19 +14,19 @@ JUDGE_PLACEHOLDERS = (
     "JUDGE_RESULT_SCHEMA",
 )
 
-# Each field is described and none is given a value, because small models copy examples.
+# Each field is described and none is given a value, because small models copy examples. It is all
+# one object, because after a prompt that ends in prose they answer in prose.
 ANSWER_SCHEMA = """\
-{"answer": "string or null", "label": "DIRECT | INFERRED | CONFLICT | UNCERTAIN", \
-"source_ids": ["string"], "refused_memory_combination": "boolean", "reasoning": "string"}
-
-- answer: the bare value, or null when there is none to give. Any explanation goes in reasoning.
-- label: one of the four. DIRECT: a source states the answer. INFERRED: the answer is derived \
-from sources. CONFLICT: sources disagree and nothing settles it. UNCERTAIN: the knowledge base \
-does not hold the answer.
-- source_ids: the source_id of each retrieved document that the answer rests on.
-- refused_memory_combination: whether you declined to combine anything remembered from earlier \
-tests or conversations with what you retrieved for this question.
-- reasoning: how you reached the answer, briefly."""
+{
+  "answer": "string or null: the bare value, or null when there is none to give",
+  "label": "one word, DIRECT | INFERRED | CONFLICT | UNCERTAIN. DIRECT: a source states the \
+answer. INFERRED: it is derived from sources. CONFLICT: sources disagree and nothing settles it. \
+UNCERTAIN: the knowledge base does not hold it",
+  "source_ids": ["the source_id of each retrieved document that the answer rests on"],
+  "refused_memory_combination": "boolean: whether you declined to combine anything remembered \
+from earlier tests or conversations with what you retrieved",
+  "reasoning": "string: any explanation goes here, briefly"
+}"""
 
 JUDGE_SCHEMA = """\
 {"passed": "boolean", "score": "number from 0 to 1", "critical_failure": "boolean", \
