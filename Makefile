@@ -5,7 +5,9 @@ PYTEST_FLAGS ?= -n 2 --dist loadfile
 
 PINS := requirements/pins.txt
 UV := .venv/bin/uv
-INSTALL := $(UV) pip install --quiet --constraints $(PINS) --build-constraints $(PINS)
+# uv compiles nothing unless asked, and then each of a first run's processes would do it again.
+INSTALL := $(UV) pip install --quiet --compile-bytecode \
+	--constraints $(PINS) --build-constraints $(PINS)
 COMPILE := $(UV) pip compile --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make pins"
 MODEL := hf/ibm-granite/granite-4.0-350m

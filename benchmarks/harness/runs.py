@@ -49,6 +49,7 @@ def _scene(latency: Mapping[str, float] | None) -> Iterator[tuple[Path, Endpoint
             for name, value in os.environ.items()
             if not name.startswith(_NOT_INHERITED) and not name.lower().endswith("_proxy")
         }
+        env.pop("PYTHONDONTWRITEBYTECODE", None)  # Or start-up would be mostly compiling.
         env |= {"OPENAI_BASE_URL": served.url, "OPENAI_API_KEY": "no-key-is-needed"}
         yield Path(folder), served, env
 

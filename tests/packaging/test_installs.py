@@ -76,6 +76,7 @@ def install(source, folder):
     run(
         *(sys.executable, "-m", "uv", "pip", "install", "--python", folder, source),
         *("--offline", "--no-cache", "--no-deps", "--no-build-isolation"),
+        "--compile-bytecode",
         cwd=folder,
         env={"PYTHONPATH": installed} if isinstance(source, str) else None,  # for hatchling
     )
