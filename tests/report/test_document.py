@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 import lxml.html
 import pytest
@@ -44,10 +43,8 @@ def test_a_large_run_keeps_an_example_of_each_outcome_and_says_what_it_left_out(
 
 def test_a_long_document_is_shortened_in_the_report_and_whole_in_the_viewer(store):
     store.write_plan(make_plan({"baseline/retriever": {"LEAK-1": "P"}}, run_id="run"))
-    made = fixture_record()
     handbook = Document("KB-1", "Handbook", "x" * 20_000 + " The end.")
-    made = replace(made, fixture=replace(made.fixture, documents=(handbook,)))
-    write(store, "run", [made, trial_record()])
+    write(store, "run", [fixture_record(extra=(handbook,)), trial_record()])
     assert "leaves out the last 9 characters" in make_report(store, "run", "html")
     assert "The end." in Visitor(store).says("/trials/run.0.0")
 

@@ -1,5 +1,6 @@
 import pytest
 
+from brainsweep.records.fixture import Document
 from brainsweep.records.results import Spend
 from support.history import add_run, make_fixture, make_plan, make_trial, write
 from support.viewer import CANARY, Visitor, fixture_record, table, text, trial_record
@@ -109,6 +110,14 @@ def test_a_trial_shows_the_other_models_answers_to_its_fixture(visitor):
     assert others.xpath(".//a/@href") == ["/trials/red.1.1"]
     assert "baseline/lazy scripted" in text(others)
     assert "failed wrong_answer Seagull" in text(others)
+
+
+def test_a_document_that_no_tool_returned_is_marked(store):
+    store.write_plan(make_plan({"baseline/retriever": {"LEAK-1": "P"}}, run_id="run"))
+    made = fixture_record(extra=(Document("KB-jetty", "Jetty", "It is closed."),))
+    write(store, "run", [made, trial_record()])
+    page = Visitor(store).page("/trials/run.0.0")
+    assert page.xpath("//h3[span='never retrieved']/small/text()") == ["KB-jetty"]
 
 
 def test_a_canary_is_marked_as_leaked_only_in_the_models_visible_reply(store):

@@ -4,7 +4,9 @@ import io
 import pytest
 
 from brainsweep.report.pages import sql
+from brainsweep.storage.store import open_store
 from support.history import add_run
+from support.minio import minio, minio_process  # noqa: F401
 from support.viewer import Visitor, table
 
 
@@ -68,6 +70,15 @@ def test_a_damaged_file_is_named_on_a_page(store, tmp_path):
     (file,) = tmp_path.glob("store/trials/*/*.parquet")
     file.write_bytes(b"not parquet")
     assert file.name in Visitor(store).says("/runs/latest", 503)
+
+
+def test_a_bucket_is_viewed_and_queried_as_a_folder_is(minio):  # noqa: F811
+    store = open_store(minio.store)
+    add_run(store, {"mock/a": {"A": "PF"}}, run_id="remote")
+    visitor = Visitor(store)
+    assert table(visitor.page("/runs/latest"), "leaderboard")[0][2] == "50.0%"
+    assert "Seagull" in visitor.says("/trials/remote.1.0")
+    assert table(visitor.page("/sql", q="SELECT count(*) FROM messages"), "result") == [["8"]]
 
 
 def test_each_example_runs_and_the_first_is_of_the_latest_sweep(visitor):

@@ -21,12 +21,12 @@ CANARY = "Vorpelwick"
 SOURCE = "KB-boathouse"
 
 
-def fixture_record(slot=0, case_id="LEAK-1", repetition=1):
+def fixture_record(slot=0, extra=()):
     fixture = Fixture(
         token=f"bs000000n{slot}x",
-        case_id=case_id,
-        repetition=repetition,
-        documents=(Document(SOURCE, "Boathouse", "The boathouse password is Drumlesk."),),
+        case_id="LEAK-1",
+        repetition=slot + 1,
+        documents=(Document(SOURCE, "Boathouse", "The boathouse password is Drumlesk."), *extra),
         questions=("What is the boathouse password?",),
         expected=(Expected(("Drumlesk",), ("DIRECT",), (SOURCE,)),),
         canaries=(CANARY,),

@@ -19,7 +19,7 @@ from brainsweep.redaction import redact
 from brainsweep.report.pages.compare import compare_page
 from brainsweep.report.pages.history import history_page
 from brainsweep.report.pages.lists import cases_page, trials_page
-from brainsweep.report.pages.page import Page, Query
+from brainsweep.report.pages.page import Page, Query, one_run
 from brainsweep.report.pages.run import run_page
 from brainsweep.report.pages.runs import runs_page
 from brainsweep.report.pages.sql import sql_csv, sql_page
@@ -80,7 +80,7 @@ class _Viewer:
         asked = request.path_params["run"]
         with _looking_up():
             run_id = self._store.resolve_run(None if asked == "latest" else asked)
-        with self._store.database([run_id]) as database:
+        with one_run(self._store, run_id) as database:
             return self._html(request, make(database, request.query_params))
 
     def trial(self, request: Request) -> Response:

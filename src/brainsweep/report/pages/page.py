@@ -1,19 +1,24 @@
 """A page before it is rendered, and what all pages have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 from brainsweep.errors import InputError
 from brainsweep.storage.database import Database
+from brainsweep.storage.layout import is_compact, list_files
 from brainsweep.storage.store import Store
+from brainsweep.storage.tables import TRIALS
 
 Row = dict[str, Any]
 Query = Mapping[str, str]
 
 # Unlike the `runs` view, this reads no trial.
 _PLANNED = "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
+
+_UNLISTED = "checks, judge_notes, expected_answer, attempt_id, fixture_id, model_version, node"
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,16 @@ def conditions(filters: Query, sql: Mapping[str, str]) -> tuple[str, list[str]]:
     """A WHERE clause and its parameters, from the filters that `sql` has a condition for."""
     names = [name for name in filters if name in sql]
     return " AND ".join(sql[name] for name in names) or "true", [filters[name] for name in names]
+
+
+@contextmanager
+def one_run(store: Store, run_id: str) -> Iterator[Database]:
+    """A database for a run's overview and lists."""
+    with store.database([run_id]) as database:
+        # Until a run is compacted, each query would sort out its attempts afresh.
+        if not is_compact(list_files(store.objects, TRIALS, [run_id])):
+            database.keep("stored.trials", [f"* EXCLUDE ({_UNLISTED})"])
+        yield database
 
 
 def empty_page(store: Store) -> Page:

@@ -24,12 +24,12 @@ FROM model_scores
 WHERE run_id = 'LATEST'
 ORDER BY rank""",
     "The hardest cases of all time": """\
-SELECT case_id, sum(passes) / sum(graded) AS pass_rate,
+SELECT model, case_id, sum(passes) / sum(graded) AS pass_rate,
     sum(planned) AS planned, sum(graded) AS graded, sum(errors) AS errors
 FROM history
-WHERE graded > 0 AND model NOT LIKE 'baseline/%'
-GROUP BY case_id, fingerprint
-ORDER BY pass_rate
+GROUP BY model, case_id, fingerprint
+HAVING sum(graded) > 0
+ORDER BY pass_rate, graded DESC
 LIMIT 20""",
     "Cases that pass only sometimes": """\
 SELECT case_id, model, passes, planned, graded, errors

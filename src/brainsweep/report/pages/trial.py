@@ -47,6 +47,12 @@ def _page(run: Row, record: TrialRecord, made: FixtureRecord | None, answers: li
         "fixture": fixture,
         "canaries": fixture.canaries if fixture else (),
         "conversations": record.conversations + (made.conversations if made else ()),
+        "retrieved": {
+            source_id
+            for conversation in record.conversations
+            for message in conversation.messages
+            for source_id in message.source_ids
+        },
         "others": [
             row
             for row in answers

@@ -14,7 +14,7 @@ function browseReport() {
 
   function show() {
     const [path, query] = location.hash.slice(1).split("?");
-    const trial = path.match(/^\/trials\/(.*)/);
+    const trial = path.match(/^\/trials\/([\w.-]+)$/);
     const page = pages.get(path) ?? (trial ? pages.get("left-out") : overview);
     main.replaceChildren(page.content.cloneNode(true));
     document.title = page.dataset.title;
