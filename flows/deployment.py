@@ -4,9 +4,11 @@ import asyncio
 import io
 import signal
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import redirect_stdout
 from datetime import datetime
+from multiprocessing import resource_tracker
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -67,7 +69,7 @@ async def serve(name: str, schedule: Schedule, parameters: Mapping[str, Any]) ->
         described = _describe(await client.read_deployment(deployment_id))
         say(make_console(), f"Serving {name}: {described['when']}. Ctrl-C stops and pauses it.")
 
-        signal.signal(signal.SIGINT, runner.handle_sigterm)
+        _keep_ctrl_c_for(runner)
         watcher = asyncio.create_task(_stop_once_removed(client, deployment_id, runner))
         try:
             # Prefect prints a traceback for an outage. Flow runs have their own sys.stdout.
@@ -99,6 +101,17 @@ async def remove(name: str) -> bool:
         if deployment := await _find(client, name):
             await client.delete_deployment(deployment.id)
     return deployment is not None
+
+
+def _keep_ctrl_c_for(runner: Runner) -> None:
+    """A flow run that is still importing would answer Ctrl-C with a traceback.
+
+    It inherits this thread's signal mask, so block the signal here and let an idle thread take it.
+    """
+    asyncio.get_running_loop().add_signal_handler(signal.SIGINT, runner.handle_sigterm)
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+    resource_tracker.ensure_running()  # Started later, it would undo the mask.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
 
 async def _stop_once_removed(client: PrefectClient, deployment_id: UUID, runner: Runner) -> None:

@@ -1,6 +1,7 @@
 """The flow that a schedule runs, each time in a process of its own: a sweep, and then its gate."""
 
 import os
+import traceback
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,8 +34,8 @@ def scheduled_sweep(
 
     `webhook_env` is for when the config can no longer be read.
     """
-    # Ctrl-C must reach the runner alone. It asks this process to stop, and a sweep that is asked
-    # twice does not wait to store its trials.
+    # Ctrl-C must reach the runner alone, which asks this process to stop. The user's brain, if it
+    # is a child of ours, must live on until its documents are cleaned up.
     with suppress(PermissionError):
         os.setpgrp()
     os.environ["PREFECT_API_URL"] = str(get_current_settings().api.url)
@@ -43,8 +44,9 @@ def scheduled_sweep(
         config = load_config(Path(config_file), name=name, store=store, gate=True)
         webhook_env = config.webhook_env
         return _sweep_and_gate(config, verbose)
-    except BrainsweepError as error:
-        message = f"The sweep of {config_file} could not run: {redact(str(error))}"
+    except Exception as error:  # Even a bug must be heard of, and Prefect's log is switched off.
+        cause = str(error) if isinstance(error, BrainsweepError) else traceback.format_exc()
+        message = f"The sweep of {config_file} could not run: {redact(cause)}"
         say(make_console(stderr=True), message)
         if webhook_env:
             _tell_of_failure(message, webhook_env)

@@ -94,10 +94,9 @@ def read(api, kind, **query):
         return json.load(got)
 
 
-def ended_runs(api):
-    ours = {"deployment_id": {"is_null_": False}}
-    ended = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED"]}}}
-    return read(api, "flow_runs", flow_runs=ours | ended, sort="START_TIME_ASC")
+def flow_runs(api, *states):
+    ours = {"deployment_id": {"is_null_": False}, "state": {"type": {"any_": states or None}}}
+    return read(api, "flow_runs", flow_runs=ours, sort="START_TIME_ASC")
 
 
 def processes_in(folder):
@@ -118,7 +117,9 @@ def test_a_scheduled_regression_fails_its_flow_run_names_the_case_and_posts(tmp_
         env = endpoint.env | {"ALARM_URL": hook.url}
         with serving(tmp_path, env) as (process, until, api):
             assert sharing.enter_context(persistent_server()) == api
-            first, second = until(lambda: len(runs := ended_runs(api)) > 1 and runs[:2])
+            until(lambda: flow_runs(api, "FAILED", "CRASHED"))
+            first, second = flow_runs(api, "COMPLETED", "FAILED")[:2]
+            until(lambda: flow_runs(api, "PENDING", "RUNNING"))
             os.killpg(process.pid, signal.SIGINT)  # as a terminal does
 
         assert (first["state_type"], second["state_type"]) == ("COMPLETED", "FAILED")
@@ -134,7 +135,7 @@ def test_a_scheduled_regression_fails_its_flow_run_names_the_case_and_posts(tmp_
         with serving(tmp_path, env):
             (again,) = read(api, "deployments")
             assert (again["id"], len(again["schedules"])) == (deployment["id"], 1)
-            runs = read(api, "flow_runs", flow_runs={"deployment_id": {"is_null_": False}})
+            runs = flow_runs(api)
             assert len({run["expected_start_time"] for run in runs}) == len(runs)
             assert brainsweep("schedule", "remove", "nightly", cwd=tmp_path).returncode == 0
         assert read(api, "deployments") == []

@@ -1,6 +1,8 @@
 """What the statistics are computed from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from operator import attrgetter
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,14 +17,7 @@ class Counts:
     proven: int = 0  # critical failures that are a proven leak or invented source
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(
-            self.planned + other.planned,
-            self.graded + other.graded,
-            self.errors + other.errors,
-            self.passes + other.passes,
-            self.critical + other.critical,
-            self.proven + other.proven,
-        )
+        return total((self, other))
 
     @property
     def rate(self) -> float:
@@ -38,3 +33,8 @@ class Counts:
 
 
 NO_TRIALS = Counts()
+_FIELDS = attrgetter(*(field.name for field in fields(Counts)))
+
+
+def total(parts: Iterable[Counts]) -> Counts:
+    return Counts(*map(sum, zip(*map(_FIELDS, parts), strict=True)))

@@ -1,6 +1,7 @@
 """The one significance test: has a pass rate fallen, case by case?"""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -73,10 +74,11 @@ def family_level(tables: Sequence[Table], alpha: float) -> float:
     reach a small p-value at all. This adds up only the chances that the margins allow
     (Westfall and Wolfinger), and keeps room for one table more.
     """
-    outcomes = [_chances(*table.margins) for table in tables]
-    p_values = np.concatenate([chances.cumsum() for chances in outcomes])
+    alike = Counter(tables)
+    p_values = np.concatenate([_chances(*table.margins).cumsum() for table in alike])
+    chances = np.concatenate([_chances(*table.margins) * n for table, n in alike.items()])
     order = p_values.argsort()
-    spent = np.concatenate([[0], np.concatenate(outcomes)[order].cumsum()[:-1]])
+    spent = np.concatenate([[0], chances[order].cumsum()[:-1]])
     just_below = p_values[order] * (1 - 1e-9)
     return max(float(np.minimum(just_below, alpha - spent).max()), alpha / len(tables))
 

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean, harmonic_mean, stdev
+from statistics import fmean
 
+import numpy as np
 from scipy.stats import norm, t
 
 from brainsweep.analysis.counts import Counts
@@ -20,10 +21,6 @@ class Pair:
     a: Counts
     b: Counts
     both_passed: int | None = None  # known when the sides' trials are on the same fixtures
-
-    @property
-    def difference(self) -> float:
-        return self.b.rate - self.a.rate
 
     @property
     def both_rate(self) -> float:
@@ -46,19 +43,20 @@ def paired_difference(pairs: Sequence[Pair]) -> Interval:
     differ from each other, but has no width when they agree and does not exist for one case.
     Bonett and Price's, over trials, always has width, but knows nothing of cases.
     """
-    differences = [pair.difference for pair in pairs]
-    estimate = fmean(differences)
+    columns = [(p.a.rate, p.b.rate, p.both_rate, p.a.graded, p.b.graded) for p in pairs]
+    a, b, both, *graded = np.array(columns).T
+    differences = b - a
+    estimate = fmean(differences.tolist())
 
     # Cases weigh the same however many trials they have, which the harmonic mean allows for.
-    trials = len(pairs) * harmonic_mean([side.graded for p in pairs for side in (p.a, p.b)])
-    only_a = (trials * fmean(pair.a.rate - pair.both_rate for pair in pairs) + 1) / (trials + 2)
-    only_b = (trials * fmean(pair.b.rate - pair.both_rate for pair in pairs) + 1) / (trials + 2)
+    trials = len(pairs) / np.reciprocal(graded).mean()
+    only_a, only_b = ((trials * (side - both).mean() + 1) / (trials + 2) for side in (a, b))
     centre = only_b - only_a
     by_trial = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
 
     by_case = 0.0
     if len(pairs) > 1:
-        by_case = t.isf(ALPHA / 2, len(pairs) - 1) * stdev(differences) / math.sqrt(len(pairs))
+        by_case = t.isf(ALPHA / 2, len(pairs) - 1) * differences.std(ddof=1) / math.sqrt(len(pairs))
     return Interval(
         estimate,
         float(max(-1, min(centre - by_trial, estimate - by_case))),

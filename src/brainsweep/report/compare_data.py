@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from brainsweep.analysis.counts import NO_TRIALS, Counts
+from brainsweep.analysis.counts import Counts, total
 from brainsweep.analysis.paired import Interval, Pair, case_differences, paired_difference
 from brainsweep.errors import InputError
 from brainsweep.report.gate_words import some
@@ -173,9 +173,9 @@ def _compare(database: Database, a: _Results, b: _Results, notes: Sequence[str] 
 
 
 def _side(results: _Results, paired: Sequence[Counts]) -> Side:
-    total = sum(results.counts.values(), NO_TRIALS)
+    every = total(results.counts.values())
     rate = fmean(counts.rate for counts in paired) if paired else None
-    return Side(results.run_id, results.model, rate, total.planned, total.graded, total.errors)
+    return Side(results.run_id, results.model, rate, every.planned, every.graded, every.errors)
 
 
 def _moved(pairs: Mapping[str, Pair]) -> tuple[Moved, ...]:
@@ -183,7 +183,7 @@ def _moved(pairs: Mapping[str, Pair]) -> tuple[Moved, ...]:
     moved = (
         Moved(case, pair.a.rate, pair.b.rate, pair.a.graded, pair.b.graded, *test)
         for (case, pair), test in zip(pairs.items(), tests, strict=True)
-        if pair.difference
+        if pair.a.rate != pair.b.rate
     )
     return tuple(sorted(moved, key=lambda case: (case.p_value, -abs(case.rate_b - case.rate_a))))
 
@@ -217,7 +217,7 @@ def _left_out(
     for one, other in ((a, b), (b, a)):
         if only := [case for case in one.counts if case not in other.counts]:
             yield f"Only in {'A' if one is a else 'B'}, and left out: {some(only)}."
-    shared = sum((side.counts[case] for side in (a, b) for case in alike), NO_TRIALS)
+    shared = total(side.counts[case] for side in (a, b) for case in alike)
     if worst is not None and best is not None and shared.graded < shared.planned:
         yield (
             f"With any outcome of the {plural(shared.planned - shared.graded, 'trial')} that had "
@@ -226,4 +226,6 @@ def _left_out(
 
 
 def _points(difference: float) -> str:
-    return f"{100 * difference:+z.1f}"
+    """A narrow interval must not read as having no width."""
+    points = 100 * round(difference, 12)
+    return f"{points:+.2g}" if 0 < abs(points) < 0.1 else f"{points:+z.1f}"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from brainsweep.analysis.baseline import History, Run, history, origin, pooled
-from brainsweep.analysis.counts import NO_TRIALS, Counts
+from brainsweep.analysis.counts import Counts, total
 from brainsweep.analysis.rules import Evidence
 from brainsweep.errors import InputError
 from brainsweep.records.results import PROVEN_KINDS
@@ -120,9 +120,9 @@ def gather(store: Store, run_id: str, baseline_id: str | None = None) -> Finding
             Evidence(
                 *key,
                 result.severity,
-                baseline=sum((results[other][key].counts for other in baseline), NO_TRIALS),
+                baseline=total(results[other][key].counts for other in baseline),
                 run=result.counts,
-                fresh=sum((one.counts for one in fresh), NO_TRIALS),
+                fresh=total(one.counts for one in fresh),
                 repeat=Counts(len(repeat), len(repeat), passes=sum(repeat)),
             )
         )

@@ -5,7 +5,7 @@ from statistics import mean
 from typing import get_args
 
 from brainsweep.analysis import power
-from brainsweep.analysis.counts import NO_TRIALS
+from brainsweep.analysis.counts import total
 from brainsweep.analysis.rules import ALARMS, Decision, Status, SuiteFinding
 from brainsweep.report.gate_evidence import Findings
 from brainsweep.report.gate_report import CaseLine, GateReport, SuiteLine, Verdict
@@ -81,19 +81,19 @@ def _worst_first(case: CaseLine) -> tuple[bool, bool, bool, int, float]:
 
 def _suite_line(suite: SuiteFinding, found: Findings, decision: Decision) -> SuiteLine:
     cases = suite.cases
-    total = sum((case.run for case in found.evidence if case.model == suite.model), NO_TRIALS)
+    trials = total(case.run for case in found.evidence if case.model == suite.model)
     repeated = suite.status in ("dropped", "cleared") and all(case.repeat.graded for case in cases)
     return SuiteLine(
         model=suite.model,
-        status=suite.status if total.graded else "ungraded",
+        status=suite.status if trials.graded else "ungraded",
         cases=len(cases),
         baseline_rate=mean(case.baseline.rate for case in cases) if cases else None,
         rate=mean(case.run.rate for case in cases) if cases else None,
         fresh_rate=mean(case.repeat.rate for case in cases) if repeated else None,
         p_value=suite.p_value,
-        planned=total.planned,
-        graded=total.graded,
-        errors=total.errors,
+        planned=trials.planned,
+        graded=trials.graded,
+        errors=trials.errors,
         smallest_suite_drop=power.smallest_suite_drop(cases, decision) if cases else None,
         smallest_case_drop=power.smallest_case_drop(cases, decision) if cases else None,
     )
@@ -102,11 +102,11 @@ def _suite_line(suite: SuiteFinding, found: Findings, decision: Decision) -> Sui
 def _doubts(found: Findings, decision: Decision) -> Iterator[str]:
     """Each of these keeps a run from passing."""
     run_id = found.run.run_id
-    total = sum((case.run for case in found.evidence), NO_TRIALS)
-    if total.graded < total.planned:
+    trials = total(case.run for case in found.evidence)
+    if trials.graded < trials.planned:
         yield (
-            f"Only {total.graded:,} of {plural(total.planned, 'trial')} have a result "
-            f"({plural(total.errors, 'error')}). `brainsweep resume {run_id}` runs the rest."
+            f"Only {trials.graded:,} of {plural(trials.planned, 'trial')} have a result "
+            f"({plural(trials.errors, 'error')}). `brainsweep resume {run_id}` runs the rest."
         )
     if decision.wanted:
         yield (
@@ -128,7 +128,7 @@ def _why_no_baseline(found: Findings) -> str:
     if past.usable:
         return "No earlier run has graded any of these cases, as they now stand, with these models."
     if past.tripped:
-        return "Every earlier run like this one tripped the gate, so there is no baseline."
+        return "Every earlier run like this one tripped the gate or was left unconfirmed."
     if past.unlike:
         return "Earlier runs had another generator or judge, so they are no baseline for this one."
     return f"No earlier, finished run is named {found.run.name}. This one starts its history."
@@ -147,7 +147,7 @@ def _notes(found: Findings, decision: Decision) -> Iterator[str]:
         yield f"Nothing could be compared for {some(models)}."
     if tripped := found.history.tripped:
         yield (
-            "Left out of the baseline for tripping the gate: "
+            "Left out of the baseline, as tripped or unconfirmed: "
             f"{some([run.run_id for run in tripped])}."
         )
     if any(run.seed == found.run.seed for run in found.baseline):
