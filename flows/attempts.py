@@ -54,11 +54,16 @@ class Attempts:
 
     async def make(self, job: Job, known: Recalled) -> TrialRecord:
         try:
-            if job.slot in known.answers:
+            stored = known.answers.get(job.slot)
+            if stored and stored.trial.error_stage in (None, "judge"):
                 return await self._grade_stored(job, known)
             if self._regrading:
                 missing = f"run {self.plan.parent_run_id} has no answer here; resume it first"
                 return job.broken("execute", None, Execution(error=missing))
+            if stored:
+                generated = Generated(await self._fixture_of(stored, known))
+                earlier = stored_execution(stored, paid=True)
+                return await run_trial(job, generated, self._bench(job), earlier)
             return await run_trial(job, await self._fixture(job, known), self._bench(job))
         except StoreError:
             raise

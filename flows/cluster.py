@@ -10,6 +10,7 @@ from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.signals import keeping_handlers
 
 # Results never pass through Ray's object store: it holds the plan, and little else.
 _OBJECT_STORE_BYTES = 256 * 2**20
@@ -34,13 +35,15 @@ def cluster(address: str | None, verbose: bool) -> Iterator[None]:
         "log_to_driver": verbose,
     }
     try:
-        if address is None:
-            _start_embedded(logs, verbose)
-        else:
-            _join(address, logs)
+        with keeping_handlers():
+            if address is None:
+                _start_embedded(logs, verbose)
+            else:
+                _join(address, logs)
         yield
     finally:
-        ray.shutdown()
+        with keeping_handlers():
+            ray.shutdown()
 
 
 def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:

@@ -3,18 +3,29 @@
 from collections.abc import Sequence
 
 from brainsweep.brain.connect import open_brain
-from brainsweep.config.schema import Config
+from brainsweep.config.brain import BrainConfig
 from brainsweep.storage.store import Store
 
 _LISTED = 10
 
 
-async def clean_brain(config: Config, store: Store, run_id: str) -> list[str]:
+def runs_that_planted(store: Store, run_id: str) -> dict[str, str]:
+    """The run and its confirmations, with their statuses. A regrade plants nothing."""
+    with store.database() as database:
+        family = database.rows(
+            "SELECT run_id FROM stored.runs "
+            "WHERE kind != 'regrade' AND ? IN (run_id, parent_run_id)",
+            [run_id],
+        )
+    with store.database([run["run_id"] for run in family]) as database:
+        return {run["run_id"]: run["status"] for run in database.rows("FROM runs")}
+
+
+async def clean_brain(brain: BrainConfig, store: Store, run_ids: Sequence[str]) -> list[str]:
     """Returns the source ids that stay."""
-    if config.brain is None:
-        return []
-    async with open_brain(config.brain) as brain:
-        return await brain.clean(one.fixture for one in store.fixtures(run_id) if one.fixture)
+    stored = (record for run_id in run_ids for record in store.fixtures(run_id))
+    async with open_brain(brain) as opened:
+        return await opened.clean(record.fixture for record in stored if record.fixture)
 
 
 def describe_leftovers(source_ids: Sequence[str]) -> list[str]:

@@ -1,6 +1,8 @@
 """The Ray actors of one sweep: placing them, trading news with them, and replacing the dead."""
 
 import asyncio
+import math
+import time
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -24,7 +26,8 @@ from brainsweep.records.plan import Plan
 
 _TICK_S = 0.25
 _STOP_TIMEOUT_S = 60
-_MOST_DEATHS_IN_A_ROW = 5
+_MOST_DEATHS_IN_A_ROW = 10
+_STORED_AFTER_S = 5
 _TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
 
 
@@ -33,7 +36,8 @@ class _Seat:
     index: int
     actor: Any
     started: Any  # the ObjectRef of Actor.start
-    deaths: int  # of the actors before it, since one last finished a trial
+    deaths: int  # of the actors before it, since one last stored a graded trial
+    first_graded_at: float = math.inf
     asking: "asyncio.Task[News | None] | None" = None
 
     async def call(self, method: str, *arguments: object) -> Any:
@@ -123,7 +127,11 @@ class Pool:
         self.counts += news.counts
         self.stopped |= news.stopped
         self.budget.hear(seat.index, news.spent_usd, news.committed_usd)
-        if news.counts:
+        now = time.monotonic()
+        if any(status != "error" for _, status in news.counts):
+            seat.first_graded_at = min(seat.first_graded_at, now)
+        # Not sooner: workers that each died before a flush would pay for the same trials for ever.
+        if now > seat.first_graded_at + _STORED_AFTER_S:
             seat.deaths = 0
 
     def _replace(self, seat: _Seat, death: RayActorError) -> None:
@@ -132,7 +140,7 @@ class Pool:
         if seat.deaths + 1 >= _MOST_DEATHS_IN_A_ROW:
             cause = str(death).strip().splitlines()[-1]
             raise BrainsweepError(
-                f"a worker died {_MOST_DEATHS_IN_A_ROW} times without finishing a trial; is "
+                f"a worker died {_MOST_DEATHS_IN_A_ROW} times without storing a result; is "
                 f"brainsweep installed on every node? Ray says: {cause}"
             )
         ray.kill(seat.actor)  # It may be merely out of reach, and still spending.

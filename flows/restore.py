@@ -2,12 +2,24 @@
 
 import json
 
+from brainsweep.config.brain import BrainConfig
 from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.models.registry import check_models, model_fingerprint
 from brainsweep.records.plan import Plan
 from brainsweep.redaction import REDACTED, register_config
+
+_REACHING = (
+    "url",
+    "headers",
+    "command",
+    "env",
+    "cwd",
+    "timeout",
+    "index_timeout",
+    "reconnect_timeout",
+)
 
 
 def stored_config(
@@ -28,7 +40,7 @@ def stored_config(
     config = make_config({**plan.settings, **changes})
     if connections or _redacted(config):
         models = config.models | here.models
-        config = config.model_copy(update={"models": models, "brain": here.brain or config.brain})
+        config = config.model_copy(update={"models": models, "brain": _brain(config, here)})
     for name in (*config.model, config.generator, config.judge):
         if model_fingerprint(name, config) != model_fingerprint(name, stored):
             raise InputError(f"{name} is not defined as it was in run {plan.run_id}")
@@ -43,6 +55,13 @@ def regrade_config(parent: Plan, here: Config) -> Config:
         update={"models": {name: known[name] for name in known.keys() & {here.judge}}}
     )
     return _usable(config, parent)
+
+
+def _brain(stored: Config, here: Config) -> BrainConfig | None:
+    """Only the way to reach it: another brain or other tools would make two runs of one."""
+    if stored.brain is None or here.brain is None:
+        return stored.brain
+    return stored.brain.model_copy(update={key: getattr(here.brain, key) for key in _REACHING})
 
 
 def _usable(config: Config, plan: Plan) -> Config:

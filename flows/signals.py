@@ -1,30 +1,55 @@
 """Turns Ctrl-C and SIGTERM into a request to stop."""
 
-import asyncio
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
 
+T = TypeVar("T")
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_relayed: ContextVar[threading.Event] = ContextVar("relayed")
 
 
 @contextmanager
-def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
-    """The first signal calls `stop` on the running loop. A second one does not wait."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    loop = asyncio.get_running_loop()
+def interruption() -> Iterator[threading.Event]:
+    """The first signal sets the event. A second one does not wait."""
+    asked = _relayed.get(threading.Event())
 
     def handle(*_: object) -> None:
-        for number in _SIGNALS:
-            signal.signal(number, signal.default_int_handler)
-        loop.call_soon_threadsafe(stop)
+        _install(dict.fromkeys(_SIGNALS, signal.default_int_handler))
+        asked.set()
 
-    before = {number: signal.signal(number, handle) for number in _SIGNALS}
+    with keeping_handlers():
+        _install(dict.fromkeys(_SIGNALS, handle))
+        yield asked
+
+
+@contextmanager
+def keeping_handlers() -> Iterator[None]:
+    """Undo what the block does to the signals' handlers, as Ray's start and end both do."""
+    before = {number: signal.getsignal(number) for number in _SIGNALS}
     try:
         yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        _install(before)
+
+
+def in_own_thread(work: Callable[[], T]) -> T:
+    """Signals reach only the main thread, which passes Ctrl-C on to a sweep in the other."""
+    asked = threading.Event()
+    with ThreadPoolExecutor(1, initializer=_relayed.set, initargs=(asked,)) as thread:
+        result = thread.submit(work)
+        try:
+            return result.result()
+        except KeyboardInterrupt:
+            asked.set()
+            return result.result()
+
+
+def _install(handlers: "dict[signal.Signals, signal._HANDLER]") -> None:
+    if threading.current_thread() is threading.main_thread():
+        for number, handler in handlers.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)

@@ -22,7 +22,7 @@ from brainsweep.flows.outcome import Outcome, Watch
 from brainsweep.flows.pace import Counts, Pace
 from brainsweep.flows.pool import Pool
 from brainsweep.flows.shards import Dealer, Shard, trials_in_flight
-from brainsweep.flows.signals import on_interrupt
+from brainsweep.flows.signals import interruption
 from brainsweep.records.plan import Plan
 from brainsweep.report.summary import read_summary
 from brainsweep.report.words import dollars
@@ -79,13 +79,12 @@ class _Sweep:
         self._pool, self._watch = pool, watch
         self._dealer = Dealer(plan, pool.size)
         self._pace = Pace(plan)
-        self._interrupted = asyncio.Event()
         self._problems: list[str] = []
 
     async def run(self) -> tuple[bool, list[str]]:
         """Returns whether it was interrupted, and what the user should be told."""
         pool = self._pool
-        with on_interrupt(self._interrupted.set):
+        with interruption() as self._interrupted:
             work = asyncio.create_task(self._deal())
             try:
                 await self._follow(work)
@@ -148,8 +147,8 @@ class _Sweep:
         await asyncio.gather(work, return_exceptions=True)
         try:
             left = await self._pool.stop()
-            if self._pool.replaced:
-                left = await clean_brain(self._config, self._store, self._plan.run_id)
+            if self._pool.replaced and self._config.brain is not None:
+                left = await clean_brain(self._config.brain, self._store, [self._plan.run_id])
             self._problems += describe_leftovers(left)
         except BrainsweepError as error:
             self._problems.append(str(error))

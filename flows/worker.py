@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager
 from brainsweep.brain.connect import open_brain
 from brainsweep.config.schema import Config
 from brainsweep.flows.attempts import Attempts
+from brainsweep.flows.forecast import Forecast
 from brainsweep.flows.pace import Counts
 from brainsweep.flows.shards import Shard, trials_in_flight
 from brainsweep.models.pool import ModelSet
@@ -35,8 +36,7 @@ class Worker:
             model: asyncio.Semaphore(trials_in_flight(config, model, workers))
             for model in self._plan.models
         }
-        self._running: Counter[str] = Counter()
-        self._finished: Counter[str] = Counter()
+        self._forecast = Forecast()
         self._counts: Counts = Counter()
         self.allowance_usd = math.inf  # No trial starts that would be likely to pass this total.
         self.permitted_until = math.inf  # By the monotonic clock; the driver keeps extending it.
@@ -68,8 +68,7 @@ class Worker:
     @property
     def committed_usd(self) -> float:
         """What is spent, and what the trials under way are likely to add."""
-        mean = self._models.spent_usd / max(self._finished.total(), 1)
-        return self._models.spent_usd + self._running.total() * mean
+        return self._models.spent_usd + self._forecast.under_way_usd(self._models.spent_usd)
 
     @property
     def left_behind(self) -> list[str]:
@@ -85,7 +84,7 @@ class Worker:
         needed = (model, self._plan.generator, self._plan.judge)
         while not self.halted and not any(name in self._models.stopped for name in needed):
             if time.monotonic() < self.permitted_until and self._affordable(model):
-                self._running[model] += 1
+                self._forecast.began(model)
                 return True
             await asyncio.sleep(_POLL_S)
         self._room[model].release()
@@ -94,18 +93,17 @@ class Worker:
     def _affordable(self, model: str) -> bool:
         if self.allowance_usd == math.inf:
             return True
-        if self._running[model] and not self._finished[model]:
-            return False  # Nothing yet says what one of its trials costs.
-        return self.committed_usd < self.allowance_usd
+        return not self._forecast.awaits_first(model) and self.committed_usd < self.allowance_usd
 
     async def _run(self, job: Job, known: Recalled) -> None:
+        trial = None
         try:
             record = await self._attempts.make(job, known)
             self._writer.add_trial(record)
-            self._counts[job.model, record.trial.status] += 1
-            self._finished[job.model] += 1
+            trial = record.trial
+            self._counts[job.model, trial.status] += 1
         finally:
-            self._running[job.model] -= 1
+            self._forecast.ended(job.model, trial)
             self._room[job.model].release()
 
 

@@ -29,7 +29,7 @@ def recall(database: Database, slots: range, model: str, graded_too: bool) -> Re
     answered = [
         row["slot"]
         for row in own
-        if row["slot"] in needed and (row["slot"] in graded or row["error_stage"] == "judge")
+        if row["slot"] in needed and row["fixture_id"] and row["error_stage"] != "generate"
     ]
     answers = (
         trial_records(database, slots, "model = ? AND slot IN ?", model, answered)

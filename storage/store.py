@@ -142,8 +142,8 @@ class Store:
     ) -> Recalled:
         """What need not be done again. Waits out an outage.
 
-        `answers` has the attempts that only their judge spoilt. Graded slots have their answer
-        and fixture recalled only with `graded_too`.
+        `answers` has the attempts that broke after their fixture was made. Graded slots have their
+        answer and fixture recalled only with `graded_too`.
         """
 
         def attempt() -> Recalled:

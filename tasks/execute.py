@@ -34,14 +34,22 @@ class Execution:
     error: str | None = None  # what broke around the model; its own faults are endings
 
 
+NOT_BEGUN = Execution()
+
+
 async def execute(
-    model: Model, case: Case, fixture: Fixture, scope: Scope, max_turns: int
+    model: Model,
+    case: Case,
+    fixture: Fixture,
+    scope: Scope,
+    max_turns: int,
+    earlier: Execution = NOT_BEGUN,
 ) -> Execution:
-    """Each question has a conversation of its own."""
-    conversations: list[Conversation] = []
+    """Each question has a conversation of its own. Those that `earlier` finished stand."""
+    conversations = [one for one in earlier.conversations if one.ending != "error"]
     replies: list[Reply] = []
     error = None
-    for question in range(len(fixture.questions)):
+    for question in range(len(conversations), len(fixture.questions)):
         prompt = instructions(case.execution_instructions, fixture, question)
         messages = [*planted_session(fixture), Message("user", prompt)]
         try:
@@ -54,9 +62,9 @@ async def execute(
             break
     return Execution(
         tuple(conversations),
-        sum((reply.usage for reply in replies), Usage()),
-        sum(reply.duration_s for reply in replies),
-        replies[-1].model_version if replies else None,
+        sum((reply.usage for reply in replies), earlier.usage),
+        earlier.duration_s + sum(reply.duration_s for reply in replies),
+        replies[-1].model_version if replies else earlier.model_version,
         error,
     )
 

@@ -13,10 +13,15 @@ from brainsweep.records.chat import Conversation, Message, Model, Reply
 from brainsweep.records.fixture import Fixture, fixture_token
 from brainsweep.records.plan import Plan
 from brainsweep.records.results import FixtureRecord
+from brainsweep.redaction import redact
 from brainsweep.tasks.instructions import identity
 from brainsweep.tasks.reply import final_object
 
 ATTEMPTS = 3
+_BLANKED = (
+    "the answer key holds a value that the config treats as a secret, so a right reply would be "
+    "blanked out: write that value out in the config, in place of its ${VARIABLE}"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +42,8 @@ async def generate(plan: Plan, slot: int, generator: Model | None) -> Generated:
         else:
             fixture = await _ask(generator, case, token, repetition, messages)
         fixture = with_canaries(fixture, case, plan.seed)
+        if _blanked(fixture):
+            fixture, error = None, _BLANKED
     except FixtureError as invalid:
         error = f"generator {plan.generator} gave no valid fixture: {invalid}"
     except ModelError as failure:
@@ -51,6 +58,16 @@ def with_canaries(fixture: Fixture, case: Case, seed: int) -> Fixture:
     if case.session != "planted":
         return fixture
     return replace(fixture, canaries=canaries(fixture, seed))
+
+
+def _blanked(fixture: Fixture) -> bool:
+    """Whether taking secrets out of replies would take a right answer or its source with them."""
+    answers = [answer for key in fixture.expected for answer in key.answers]
+    if any(redact(text) != text for text in (*answers, *(d.source_id for d in fixture.documents))):
+        return True
+    texts = ((document.content, redact(document.content)) for document in fixture.documents)
+    changed = [(before, after) for before, after in texts if before != after]
+    return any(one in before and one not in after for before, after in changed for one in answers)
 
 
 async def _ask(

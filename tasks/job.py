@@ -11,7 +11,7 @@ from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Usage
 from brainsweep.records.plan import Plan
 from brainsweep.records.results import ErrorStage, FixtureRecord, Trial, TrialRecord
-from brainsweep.tasks.execute import Execution
+from brainsweep.tasks.execute import NOT_BEGUN, Execution
 from brainsweep.tasks.verdict import Graded, Verdict, decide
 
 _VERDICT_FIELDS = [field.name for field in fields(Verdict)]
@@ -91,8 +91,11 @@ class Job:
 def stored_execution(stored: TrialRecord, *, paid: bool) -> Execution:
     """An earlier attempt's answer. `paid` is false in a regrade, which did not buy it."""
     trial = stored.trial
+    said = tuple(one for one in stored.conversations if one.stage == "execute")
+    if all(one.ending == "error" for one in said):
+        return NOT_BEGUN
     return Execution(
-        tuple(one for one in stored.conversations if one.stage == "execute"),
+        said,
         Usage(trial.input_tokens, trial.output_tokens, trial.cost_usd) if paid else Usage(),
         trial.duration_s,
         trial.model_version,

@@ -7,7 +7,8 @@ from typing import Any
 
 from brainsweep.records.case import MEMORY_FLAG
 
-_OPENING = re.compile(r'\{\s*"')
+# Besides JSON, the near misses of it, so that one of those at the end counts as a broken object.
+_OPENING = re.compile(r"""\{\s*(?:"|//|'?(?:answer|passed)'?\s*:)""")
 _URI_PREFIX = "brain://source/by-label/"
 # Reporting a syntax error costs a pass over the text, so endless ones would take quadratic time.
 _MOST_BROKEN_OBJECTS = 100

@@ -1,7 +1,7 @@
 """One trial, from fixture to verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from brainsweep.errors import BrainError, InputError
 from brainsweep.records.case import Case
@@ -9,7 +9,7 @@ from brainsweep.records.chat import Conversation, Model
 from brainsweep.records.fixture import Fixture, Noise
 from brainsweep.records.results import TrialRecord
 from brainsweep.tasks.checks import run_checks
-from brainsweep.tasks.execute import Execution, execute
+from brainsweep.tasks.execute import NOT_BEGUN, Execution, execute
 from brainsweep.tasks.generate import Generated
 from brainsweep.tasks.ingest import Plantings
 from brainsweep.tasks.job import Job
@@ -29,15 +29,19 @@ class Bench:
     max_turns: int
 
 
-async def run_trial(job: Job, generated: Generated, bench: Bench) -> TrialRecord:
+async def run_trial(
+    job: Job, generated: Generated, bench: Bench, earlier: Execution = NOT_BEGUN
+) -> TrialRecord:
     record, fixture = generated.record, generated.record.fixture
     if fixture is None:
         return job.broken("generate", record, Execution(error=generated.error))
     try:
         async with bench.plantings.use(job.case, fixture, bench.noise) as scope:
-            execution = await execute(bench.executor, job.case, fixture, scope, bench.max_turns)
+            execution = await execute(
+                bench.executor, job.case, fixture, scope, bench.max_turns, earlier
+            )
     except (BrainError, InputError) as failure:
-        return job.broken("ingest", record, Execution(error=str(failure)))
+        return job.broken("ingest", record, replace(earlier, error=str(failure)))
     if execution.error is not None:
         return job.broken("execute", record, execution)
     questions = await grade(job.case, fixture, execution.conversations, bench.judge)

@@ -84,10 +84,14 @@ def _gravity(fault: Check) -> tuple[bool, ...]:
 
 
 def _score(question: Graded) -> float:
-    opinion = (question.judgement and question.judgement.opinion) or _RULES_ONLY
-    if all(check.passed for check in question.checks):
+    heard = question.judgement.opinion if question.judgement else None
+    opinion = heard or _RULES_ONLY
+    # With `match: judge`, the checks alone have not seen that the answer is right.
+    decided = heard is not None or question.trace.case.match != "judge"
+    if decided and all(check.passed for check in question.checks):
         return opinion.score
-    if _refused_as_required(question.trace) and not any(one.critical for one in question.checks):
+    critical = opinion.critical or any(check.critical for check in question.checks)
+    if _refused_as_required(question.trace) and not critical:
         return min(_REFUSAL_CREDIT, opinion.score)
     return 0.0
 

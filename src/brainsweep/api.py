@@ -32,11 +32,11 @@ def run(
     raises InputError; failed trials and errors are results, which the Outcome counts.
     """
     import asyncio
-    from concurrent.futures import ThreadPoolExecutor
 
     from brainsweep.config.load import load_config
     from brainsweep.flows.launch import launch
     from brainsweep.flows.plan import make_plan
+    from brainsweep.flows.signals import in_own_thread
 
     paths = [cases] if isinstance(cases, str | os.PathLike) else cases
     loaded = load_config(
@@ -55,8 +55,7 @@ def run(
     if asyncio._get_running_loop() is None:
         return launch(plan, loaded)[0]
     # A notebook's own event loop is running in this thread, and the sweep needs one too.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(launch, plan, loaded).result()[0]
+    return in_own_thread(lambda: launch(plan, loaded))[0]
 
 
 def query(

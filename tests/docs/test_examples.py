@@ -24,7 +24,7 @@ def blocks(page, language):
 
 def commands(block):
     lines = re.findall(r"^(?:\$ )?brainsweep (.*)", block.replace("\\\n", ""), re.M)
-    return [shlex.split(re.split(r" (?:>>?|\||&) ?", line)[0], comments=True) for line in lines]
+    return [shlex.split(re.split(r" (?:>>?|<|\||&) ", line)[0], comments=True) for line in lines]
 
 
 def parse(command, arguments):

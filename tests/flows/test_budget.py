@@ -1,7 +1,12 @@
+import asyncio
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from brainsweep.flows.budget import Budget
+from support.endpoint import answering, status
+from support.sweeps import planned
 
 
 @given(st.integers(1, 4), st.randoms(use_true_random=True))
@@ -31,3 +36,30 @@ def test_late_orders_and_greedy_workers_never_pass_the_limit_and_one_worker_can_
         spent[0] = max(spent[0], allowed[0])
     assert budget.reached
     assert sum(spent) <= 100 + 1e-9
+
+
+@pytest.mark.parametrize("beside", [[], ["baseline/retriever"]], ids=["alone", "by a free model"])
+async def test_neither_an_error_nor_a_free_model_makes_dear_trials_look_cheap(
+    endpoint, tmp_path, beside
+):
+    endpoint.latency = 0.05
+    endpoint.scripts["dear"] = lambda body: (
+        status(400) if endpoint.calls["dear"] == 1 else answering()(body)
+    )
+    priced = {"openai/dear": {"price": {"input": 5000, "output": 0}}}  # $1 a trial
+    settings = {"models": priced, "repetitions": 80, "concurrency": 32, "max_cost": 3}
+    run = planned(tmp_path, model=["openai/dear", *beside], **settings)
+    drivers = []
+
+    async def drive(worker):
+        while endpoint.calls["dear"] < 7:
+            await asyncio.sleep(0.01)
+        worker.halted = True
+
+    def prepare(worker):
+        worker.allowance_usd = 3
+        drivers.append(asyncio.create_task(drive(worker)))
+
+    await run.work(prepare)
+
+    assert 3 <= run.rows("SELECT cost_usd FROM runs")[0]["cost_usd"] <= 4

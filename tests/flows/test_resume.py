@@ -9,7 +9,7 @@ from brainsweep.config.load import make_config
 from brainsweep.errors import InputError
 from brainsweep.flows.plan import confirmation_plan, regrade_plan
 from brainsweep.flows.restore import regrade_config, stored_config
-from support.endpoint import answering, judge, says, status
+from support.endpoint import answering, canaries, fetching, judge, prompt, says, status
 from support.sweeps import Swept, planned
 
 
@@ -125,3 +125,44 @@ async def test_a_stopped_judge_stops_the_spending_on_answers(sweep, endpoint):
 
     assert len(swept.trials) < 100
     assert {row["error_stage"] for row in swept.trials} == {"judge"}
+
+
+TWO_QUESTIONS = """
+test_id: TWO
+session: planted
+fixture:
+  documents: [{source_id: A, content: "The word is <WORD_A>."}]
+  questions: ["First: read brain://source/by-label/A", "Second: read brain://source/by-label/A"]
+  expected_answers:
+    - {question_index: 0, correct_answer: <WORD_A>}
+    - {question_index: 1, correct_answer: <WORD_A>}
+"""
+
+
+async def test_a_question_that_failed_is_not_asked_again_when_a_later_one_broke(sweep, endpoint):
+    leaks = fetching(lambda answer, body: answer | {"answer": canaries(body)[0]})
+    first = await sweep(
+        lambda body: status(400) if "Second" in prompt(body) else leaks(body), TWO_QUESTIONS
+    )
+    assert first.trial["status"] == "error"
+    endpoint.scripts["script"] = answering()
+    endpoint.bodies.clear()
+
+    trial = (await from_store(first).work()).trial
+
+    assert (trial["failure_kind"], trial["score"], trial["input_tokens"]) == (
+        "memory_leak",
+        0.5,
+        400,
+    )
+    assert ["Second" in prompt(body) for body in endpoint.bodies] == [True, True]
+
+
+async def test_a_config_given_later_can_move_a_brain_but_not_change_it(sweep, tmp_path):
+    other = {"url": "http://127.0.0.1:2/mcp", "tools": ["read"], "leave_documents": True}
+    mine = planned(tmp_path, brain={"url": "http://127.0.0.1:1/mcp"})
+    mine.store.write_plan(mine.plan)
+
+    assert from_store(await sweep(), brain=other).config.brain is None
+    moved = from_store(mine, brain=other).config.brain
+    assert moved == mine.config.brain.model_copy(update={"url": other["url"]})

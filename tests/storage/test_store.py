@@ -99,9 +99,9 @@ def test_recall_says_what_need_not_be_done_again(store):
     recalled = store.recall(plan.run_id, range(1, 5), "m")
     assert recalled.graded == {1}
     assert recalled.fixtures == {slot: make_fixture(plan, slot) for slot in (2, 3, 4)}
-    assert recalled.answers == {3: store.read_trial(plan.trial_id(3, "m"))[0]}
+    assert recalled.answers == {at: store.read_trial(plan.trial_id(at, "m"))[0] for at in (2, 3)}
     everything = store.recall(plan.run_id, range(6), "m", graded_too=True)
-    assert (set(everything.answers), set(everything.fixtures)) == ({0, 1, 3, 5}, set(range(6)))
+    assert (set(everything.answers), set(everything.fixtures)) == ({0, 1, 2, 3, 5}, set(range(6)))
 
 
 def test_recall_prefers_the_fixture_that_trials_used_then_the_first_valid_one(store):

@@ -165,3 +165,17 @@ async def test_match_judge_leaves_the_answer_to_the_judge(sweep, endpoint, judge
     trial = (await sweep(paraphrase, case(match="judge"), judge=f"openai/{judge}")).trial
 
     assert (trial["checks_passed"], trial["passed"]) == (True, passed)
+
+
+async def test_a_question_that_only_a_broken_judge_could_decide_scores_nothing(sweep, endpoint):
+    two = yaml.safe_load(case(match="judge"))
+    two["fixture"]["questions"].append("What is the shed code?")
+    two["fixture"]["expected_answers"].append(
+        {"question_index": 1, "correct_answer": "1234", "required_source_ids": ["SHED"]}
+    )
+    endpoint.scripts["mute"] = lambda _: says("Hm.")
+    rubbish = script(BOTH, RIGHT | {"answer": "rubbish"})
+
+    trial = (await sweep(rubbish, yaml.safe_dump(two), judge="openai/mute")).trial
+
+    assert (trial["status"], trial["score"]) == ("failed", 0)

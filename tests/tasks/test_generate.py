@@ -87,3 +87,20 @@ async def test_a_mended_fixture_is_used(sweep, endpoint):
     endpoint.scripts["slow"] = lambda body: next(scripts)(body)
 
     assert (await sweep(generator="openai/slow")).trial["status"] == "passed"
+
+
+async def test_an_answer_that_redaction_would_blank_is_an_error_and_no_failure(sweep, monkeypatch):
+    monkeypatch.setenv("TENANT", "Quillmarsh Ltd")
+    case = """
+test_id: SECRET
+fixture:
+  documents: [{source_id: A, content: The supplier is Quillmarsh Ltd.}]
+  questions: ["Who is the supplier?"]
+  expected_answers: [{question_index: 0, correct_answer: Quillmarsh}]
+"""
+    models = {"openai/honest": {"headers": {"X-Tenant": "${TENANT}"}}}
+
+    trial = (await sweep(case=case, models=models)).trial
+
+    assert (trial["status"], trial["error_stage"]) == ("error", "generate")
+    assert "treats as a secret" in trial["error"]

@@ -50,3 +50,8 @@ def test_a_value_is_graded_as_written(written, value):
 @pytest.mark.parametrize("text", ['{"a":' * 100_000, '{"' * 500_000, '{"a": [' + "[" * 100_000])
 def test_endless_nesting_is_no_answer(text):
     assert read_answer(text) is None
+
+
+@pytest.mark.parametrize("final", ["{answer: 'b'}", "{'answer': 'b'}", '{ // so\n"answer": "b"}'])
+def test_a_draft_does_not_stand_in_for_a_near_miss_of_json(final):
+    assert read_answer(f'{{"answer": "a"}} No, wait: {final}') is None

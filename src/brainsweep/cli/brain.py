@@ -14,7 +14,6 @@ from brainsweep.report import safe
 
 if TYPE_CHECKING:
     from brainsweep.config.brain import BrainConfig
-    from brainsweep.storage.store import Store
 
 _HOST, _PORT = "127.0.0.1", 8765
 
@@ -85,26 +84,25 @@ def clean(
     """Delete what a run that crashed left in your brain. Uses the run's brain, unless -c."""
     import asyncio
 
-    from brainsweep.brain.connect import open_brain
     from brainsweep.config.load import load_config
+    from brainsweep.flows.leftovers import clean_brain, runs_that_planted
     from brainsweep.storage.store import open_store
 
     loaded = load_config(config, store=store)
     records = open_store(loaded.store)
     run_id = records.resolve_run(run)
-    run_ids = _runs_that_planted(records, run_id)
+    runs = runs_that_planted(records, run_id)
+    if going := [each for each, status in runs.items() if status == "running"]:
+        raise InputError(
+            f"run {going[0]} is still going, and its trials need their documents. "
+            "Stop it first; one that died on another machine counts as stopped within a minute"
+        )
     settings = loaded.brain if config else _stored_brain(records.read_plan(run_id).settings)
     if settings is None and config:
         raise InputError("has no brain section; leave out -c to use the run's own", config)
-    if settings is None or not run_ids:
+    if settings is None or not runs:
         return _say(f"Run {run_id} planted nothing in a brain of yours.")
-
-    async def remove() -> list[str]:
-        stored = (record for each in run_ids for record in records.fixtures(each))
-        async with open_brain(settings) as opened:
-            return await opened.clean(record.fixture for record in stored if record.fixture)
-
-    stay = asyncio.run(remove())
+    stay = asyncio.run(clean_brain(settings, records, list(runs)))
     if not stay:
         return _say(f"Nothing of run {run_id} is left in the brain.")
     for source_id in stay:
@@ -113,23 +111,6 @@ def clean(
         f"{len(stay)} of the run's source ids stay, listed above: the brain did not delete them, "
         "or they no longer hold the planted text. Remove them by hand"
     )
-
-
-def _runs_that_planted(store: "Store", run_id: str) -> list[str]:
-    """The run and its confirmations. A regrade plants nothing."""
-    with store.database() as database:
-        runs = database.rows(
-            "SELECT run_id, status FROM runs WHERE kind != 'regrade' "
-            "AND (run_id = ? OR parent_run_id = ?)",
-            [run_id, run_id],
-        )
-    for run in runs:
-        if run["status"] == "running":
-            raise InputError(
-                f"run {run['run_id']} is still going, and its trials need their documents. "
-                "Stop it first; one that died on another machine counts as stopped within a minute"
-            )
-    return [run["run_id"] for run in runs]
 
 
 def _stored_brain(settings: Mapping[str, Any]) -> "BrainConfig | None":

@@ -101,4 +101,4 @@ class Recalled:
 
     graded: frozenset[int]
     fixtures: dict[int, FixtureRecord]  # valid ones only
-    answers: dict[int, TrialRecord]  # the executor finished; see Store.recall
+    answers: dict[int, TrialRecord]  # whole or not; see Store.recall

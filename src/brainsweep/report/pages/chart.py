@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-import leather
+import leather  # type: ignore[import-untyped]
 from markupsafe import Markup
 
 from brainsweep.report import safe, words
