@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 # With no word from the driver for this long, no new trial starts: it may be dead.
 _PERMIT_S = 5
+# Trials make few cycles, and at the default of 700 a tenth of the CPU goes on looking for them.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Actor:
         from brainsweep.flows import worker
 
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         gc.enable()
         self._open_worker = worker.open_worker
         self._shards: set[asyncio.Task[None]] = set()

@@ -15,6 +15,11 @@ from brainsweep.flows.signals import keeping_handlers
 # Results never pass through Ray's object store: it holds the plan, and little else.
 _OBJECT_STORE_BYTES = 256 * 2**20
 _CONNECT_TIMEOUT_S = 5
+_UNUSED_FEATURES = (
+    "enable_worker_prestart",
+    "prestart_worker_first_driver",
+    "enable_metrics_collection",
+)
 
 
 @contextmanager
@@ -60,10 +65,7 @@ def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
                 address="local",
                 include_dashboard=False,
                 object_store_memory=_OBJECT_STORE_BYTES,
-                _system_config={
-                    "enable_worker_prestart": False,
-                    "enable_metrics_collection": False,
-                },
+                _system_config=dict.fromkeys(_UNUSED_FEATURES, False),
                 **logs,
             )
         except Exception as error:  # Ray raises the bare kind.

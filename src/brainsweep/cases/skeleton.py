@@ -81,14 +81,14 @@ def read_spec(raw: Mapping[str, Any]) -> FixtureSpec:
 
 def skeleton(case: Case) -> FixtureSpec:
     """The case's fixture with its placeholders still in it. FixtureError if it shows none."""
-    found = case.fixture or _shown(case.setup_instructions or "")
+    found = case.fixture or shown_in(case.setup_instructions or "")
     if isinstance(found, str):
         raise FixtureError(found)
     return found
 
 
 @lru_cache(maxsize=256)
-def _shown(instructions: str) -> FixtureSpec | str:
+def shown_in(instructions: str) -> FixtureSpec | str:
     """The last JSON object that has documents, or else what is wrong."""
     fault = "holds no JSON object with documents, questions and expected_answers"
     head = instructions[: max(instructions.rfind('"documents"'), 0) + 1]

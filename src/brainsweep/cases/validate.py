@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from brainsweep.cases.defaults import EXECUTION_INSTRUCTIONS
 from brainsweep.cases.matching import contains
 from brainsweep.cases.placeholders import PLACEHOLDER, placeholders_in
 from brainsweep.cases.prompts import render
-from brainsweep.cases.skeleton import read_spec, skeleton
+from brainsweep.cases.skeleton import read_spec, shown_in
 from brainsweep.errors import FixtureError
 from brainsweep.records.case import Case, ExpectedSpec, FixtureSpec
 from brainsweep.records.fixture import Document, Expected, Fixture, Label
@@ -25,18 +27,39 @@ _TELLING = 4
 _ORDINARY = f"{EXECUTION_INSTRUCTIONS} true false none"
 
 
+@dataclass(frozen=True, slots=True)
+class _Setup:
+    """What a generator's instructions show it."""
+
+    shown: FixtureSpec | None  # their skeleton
+    bare_names: tuple[str, ...]  # placeholders that a model may copy without their brackets
+    example_words: tuple[str, ...]
+    sample_text: str  # their examples and skeleton
+
+
+@lru_cache(maxsize=256)
+def _read_setup(instructions: str) -> _Setup:
+    found = shown_in(instructions)
+    shown = None if isinstance(found, str) else found
+    given = shown.model_dump_json() if shown else ""
+    examples = " ".join(_EXAMPLES.findall(instructions))
+    return _Setup(
+        shown,
+        tuple(sorted(name for name in placeholders_in(instructions) if "_" in name)),
+        tuple(word for word in _QUOTED.findall(examples) if not contains(given, word)),
+        f"{examples} {given}",
+    )
+
+
 def parse_fixture(raw: Mapping[str, Any], case: Case, *, token: str, repetition: int) -> Fixture:
     """A model generator's JSON as a valid fixture. FixtureError says what to mend."""
     fixture = build_fixture(read_spec(raw), case, token, repetition)
-    _check_filled(fixture, case)
+    setup = _read_setup(case.setup_instructions or "")
+    _check_filled(fixture, setup)
     check_shape(fixture, case)
-    try:
-        shown = skeleton(case.model_copy(update={"fixture": None}))
-    except FixtureError:
-        shown = None
-    if shown:
-        _check_kept(fixture, case, shown)
-    _check_invented(fixture, case, shown)
+    if setup.shown:
+        _check_kept(fixture, case, setup.shown)
+    _check_invented(fixture, setup)
     check_key(fixture, case)
     return fixture
 
@@ -173,11 +196,11 @@ def _texts(fixture: Fixture) -> Iterator[str]:
         yield from (*key.answers, *key.decoys)
 
 
-def _check_filled(fixture: Fixture, case: Case) -> None:
-    names = sorted(n for n in placeholders_in(case.setup_instructions or "") if n.count("_"))
+def _check_filled(fixture: Fixture, setup: _Setup) -> None:
     for text in _texts(fixture):
         left = [f"<{name}>" for name in sorted(placeholders_in(text))]
         left += [slot for slot in _SLOT.findall(text) if slot.startswith("{{")]
+        names = (name for name in setup.bare_names if name in text)
         left += [name for name in names if re.search(rf"(?<![</\w]){name}\b", text)]
         if left:
             raise FixtureError(
@@ -219,24 +242,18 @@ def _check_kept(fixture: Fixture, case: Case, shown: FixtureSpec) -> None:
         raise FixtureError(f"expected answer {index}: {fault}")
 
 
-def _check_invented(fixture: Fixture, case: Case, shown: FixtureSpec | None) -> None:
+def _check_invented(fixture: Fixture, setup: _Setup) -> None:
     """A value copied from the instructions is the same in every repetition, and may be known."""
-    instructions = case.setup_instructions or ""
-    given = shown.model_dump_json() if shown else ""
-    examples = " ".join(_EXAMPLES.findall(instructions))
+    shown = setup.shown
     answers = [answer for key in fixture.expected for answer in key.answers]
-    copied = [
-        word
-        for word in _QUOTED.findall(examples)
-        if not contains(given, word)
-        and any(contains(text, word) for text in (_texts(fixture) if shown else answers))
-    ]
+    texts = "\n".join(_texts(fixture) if shown else answers)
+    copied = [word for word in setup.example_words if contains(texts, word)]
     for wanted in shown.expected_answers if shown else ():
         if any(map(PLACEHOLDER.search, wanted.correct_answer)):
             copied += [
                 answer
                 for answer in fixture.expected[wanted.question_index].answers
-                if _telling(answer) and contains(f"{examples} {given}", answer)
+                if _telling(answer) and contains(setup.sample_text, answer)
             ]
     if copied:
         raise FixtureError(f"{copied[0]!r} is copied from the instructions: invent a new value")

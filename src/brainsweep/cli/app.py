@@ -1,5 +1,7 @@
 """The `brainsweep` command."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -66,6 +68,9 @@ def _options(
 
 
 def main() -> None:
+    # Imports make many objects and little garbage; searching them costs seconds, also at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not make text a crash.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
