@@ -19,6 +19,7 @@ from typing import IO
 import psutil
 
 from brainsweep.errors import InputError
+from brainsweep.flows.temporary_server import server_environment
 
 _USUAL_PORT = 4200
 _GRACE_S = 15
@@ -72,11 +73,7 @@ def _find_or_start(folder: Path, port: int | None) -> tuple[psutil.Process, int]
 
 
 def _start(folder: Path, port: int | None, record: IO[str]) -> tuple[int, int]:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-    environment |= {
-        "PREFECT_HOME": str(folder),
-        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    environment = server_environment(str(folder)) | {
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
         # In memory, a crash would lose the lease of a running sweep, and no other could start.

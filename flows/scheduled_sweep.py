@@ -58,28 +58,21 @@ def _sweep_and_gate(config: "Config", verbose: bool) -> State:
     from brainsweep.flows.plan import make_plan
     from brainsweep.report import gate_words
     from brainsweep.report.gate_text import print_gate
+    from brainsweep.report.summary import read_summary
+    from brainsweep.storage.store import open_store
 
     outcome, report = launch(make_plan(config), config, verbose=verbose)
     if report is None:
         return Cancelled(message=f"Run {outcome.run_id} was interrupted.")
     console = make_console()
     print_gate(report, console)
-    below = _below_floor(config, outcome.run_id)
+    below = read_summary(open_store(config.store), outcome.run_id).below(config.fail_under)
     problems = [*map(redact, outcome.problems), *below]
     for problem in problems:
         say(console, problem)
     _publish(report)
     message = " ".join([gate_words.title(report), *gate_words.reasons(report), *problems])
     return (Failed if report.needs_attention or below else Completed)(message=message)
-
-
-def _below_floor(config: "Config", run_id: str) -> list[str]:
-    from brainsweep.storage.store import open_store
-
-    query = "SELECT model FROM model_scores WHERE best_rate < ? ORDER BY model"
-    with open_store(config.store).database([run_id]) as database:
-        rows = database.rows(query, [config.fail_under or 0])
-    return [f"{row['model']} is below fail_under: {config.fail_under:g}." for row in rows]
 
 
 def _publish(report: "GateReport") -> None:

@@ -12,6 +12,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def server_environment(home: str) -> dict[str, str]:
+    """For a server of our own, which must heed none of the user's Prefect settings."""
+    return {
+        name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
+    } | {
+        "PREFECT_HOME": home,
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    }
+
+
 @contextmanager
 def temporary_server(verbose: bool) -> Iterator[str]:
     """Yield the API's URL at once: connections wait in the socket until the server is up.
@@ -19,12 +30,8 @@ def temporary_server(verbose: bool) -> Iterator[str]:
     Its database is its own, so that sweeps neither migrate the user's nor lock each other out.
     """
     with tempfile.TemporaryDirectory(prefix="brainsweep-prefect-") as home:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        environment |= {
-            "PREFECT_HOME": home,
-            "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        environment = server_environment(home) | {
             "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
-            "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
         }
         output = sys.__stderr__ if verbose else subprocess.DEVNULL

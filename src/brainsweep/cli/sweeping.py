@@ -17,9 +17,9 @@ from brainsweep.records.plan import Plan
 from brainsweep.records.progress import Progress
 from brainsweep.redaction import redact
 from brainsweep.report.progress import showing_progress
-from brainsweep.report.summary import Summary, read_summary
+from brainsweep.report.summary import read_summary
 from brainsweep.report.terminal import make_console, print_spend, print_summary, say
-from brainsweep.report.words import percent, plural
+from brainsweep.report.words import plural
 from brainsweep.storage.store import open_store
 
 _TRIPPED, _INCOMPLETE = 1, 3
@@ -49,7 +49,7 @@ def carry_out(
         raise BrainsweepError(f"{str(error) or 'interrupted'}\n{advice}") from None
 
     print_summary(summary, out)
-    below = _below(summary, config.fail_under)
+    below = summary.below(config.fail_under)
     code = _exit_code(outcome, below, gate.exit_code if gate else 0)
     if gate is not None:
         from brainsweep.report.gate_text import print_gate
@@ -91,15 +91,6 @@ def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
     parts = f"{plural(plan.slots, 'fixture')} of {plural(len(plan.cases), 'case')}"
     say(console, f"{plural(plan.planned, 'trial')}: {plural(len(plan.models), 'model')} on {parts}")
     print_spend("Estimated cost", spends, console)
-
-
-def _below(summary: Summary, floor: float | None) -> list[str]:
-    """The models that are under the floor whatever their ungraded trials would give."""
-    return [
-        f"{row['model']} is under --fail-under {floor:g}, with {percent(row['pass_rate'])}"
-        for row in summary.models
-        if floor is not None and row["best_rate"] < floor
-    ]
 
 
 def _exit_code(outcome: Outcome, below: list[str], gate_code: int) -> int:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from brainsweep.report.words import percent
 from brainsweep.storage.store import Store
 
 Row = dict[str, Any]
@@ -49,6 +50,14 @@ class Summary:
     critical_failures: list[Row]  # a row for each model and kind, with one trial as its example
     error_groups: list[Row]
     example_trial: str | None  # the one most worth reading
+
+    def below(self, floor: float | None) -> list[str]:
+        """A line for each model that is under the floor, whatever its ungraded trials give."""
+        return [
+            f"{row['model']} is under --fail-under {floor:g}, with {percent(row['pass_rate'])}."
+            for row in self.models
+            if floor is not None and row["best_rate"] < floor
+        ]
 
 
 def read_summary(store: Store, run_id: str) -> Summary:
