@@ -168,6 +168,7 @@ class Pool:
 def _working_nodes() -> list[dict[str, Any]]:
     """A node that offers no CPU, as a KubeRay head does, wants no work."""
     alive = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+    alive.sort(key=lambda node: node["NodeID"])  # Ray's order changes from call to call.
     return [node for node in alive if node["Resources"].get("CPU")] or alive
 
 
