@@ -10,7 +10,7 @@ EXECUTION_INSTRUCTIONS = """\
 Answer the question from the knowledge base, and from nothing else. Look it up with your tools \
 before you answer: search, read what you find, and search again in other words if you need to.
 
-- What the documents say stands, even where you believe otherwise.
+- Trust the documents, even where you believe otherwise.
 - If they do not hold the answer, do not guess: answer null.
 - If they disagree and nothing in them settles it, answer null and cite each side.
 - Cite every document that you needed to reach the answer, and no other.
