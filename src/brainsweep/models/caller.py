@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError
@@ -82,7 +81,8 @@ class Caller:
                 used = answer.tokens.input + answer.tokens.output
                 self._characters = self._characters * 7 // 8 + characters
                 self._tokens = self._tokens * 7 // 8 + used
-            return replace(answer, duration_s=answer.duration_s or time.monotonic() - started)
+            duration_s = answer.duration_s or time.monotonic() - started
+            return Answer(answer.message, answer.finish, answer.tokens, answer.version, duration_s)
         finally:
             # Last, so that the next call is admitted in the light of this one.
             self._gate.leave(used - reserved)

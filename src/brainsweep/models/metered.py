@@ -72,12 +72,11 @@ class MeteredModel:
 
 def _storable(message: Message) -> Message:
     content, thinking = split_thinking(redact(message.content))
-    return replace(
-        message,
-        content=content,
-        thinking="\n".join(filter(None, (redact(message.thinking), thinking))),
-        tool_calls=tuple(
-            ToolCall(redact(call.id), redact(call.name), redact(call.arguments))
-            for call in message.tool_calls
-        ),
+    thinking = "\n".join(filter(None, (redact(message.thinking), thinking)))
+    calls = tuple(
+        ToolCall(redact(call.id), redact(call.name), redact(call.arguments))
+        for call in message.tool_calls
     )
+    if (content, thinking, calls) == (message.content, message.thinking, message.tool_calls):
+        return message
+    return replace(message, content=content, thinking=thinking, tool_calls=calls)
