@@ -7,10 +7,11 @@ every trial passed.
 import argparse
 import inspect
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness.command import benchmark, say, start_up
-from benchmarks.harness.runs import run_brainsweep, run_peer
+from benchmarks.harness.command import benchmark, say, spread
+from benchmarks.harness.runs import Run, run_brainsweep, run_peer
 from infra.services import prefect_server
 
 
@@ -82,32 +83,33 @@ def planning(small: int = 100, large: int = 1_000_000) -> None:
     say(f"planning {large:,} trials adds {waits[1] - waits[0]:+.1f} s")
 
 
-def startup(repeats: int = 3) -> None:
+def startup(rounds: int = 5) -> None:
     """A run of one trial, with and without a running Prefect server, beside Inspect AI."""
-    peer, cpu = start_up(lambda: run_peer("Inspect AI", 1), repeats)
-    say(f"Inspect AI: {peer:.1f} s, {cpu:.1f} s of CPU")
-    wall, cpu = start_up(lambda: run_brainsweep(1), repeats)
-    say(f"brainsweep: {wall:.1f} s ({wall / peer:.2f}x), {cpu:.1f} s of CPU")
     with tempfile.TemporaryDirectory() as folder, prefect_server(Path(folder)) as server:
         server.wait_until_ready()
-        wall, cpu = start_up(lambda: run_brainsweep(1, exports=server.exports), repeats)
-    say(
-        f"brainsweep with a Prefect server running: {wall:.1f} s ({wall / peer:.2f}x), "
-        f"{cpu:.1f} s of CPU, the server's aside"
-    )
+        tools: dict[str, Callable[[], Run]] = {
+            "Inspect AI": lambda: run_peer("Inspect AI", 1),
+            "brainsweep": lambda: run_brainsweep(1),
+            "with a Prefect server running": lambda: run_brainsweep(1, exports=server.exports),
+        }
+        # They take turns, and the first round only fills the caches.
+        walls = [[run().cost.wall_s for run in tools.values()] for _ in range(rounds + 1)][1:]
+    for index, name in enumerate(tools):
+        ratios = spread((wall[index] / wall[0] for wall in walls), digits=2)
+        say(f"{name}: {spread(wall[index] for wall in walls)} s, {ratios} times Inspect AI's")
 
 
-def workers(trials: int = 10_000, most: int = 2) -> None:
-    """Trials a second with one worker and with more."""
-    rates = []
-    for count in range(1, most + 1):
-        run = run_brainsweep(trials, workers=count)
-        rates.append(trials / run.traffic.seconds())
-        say(
-            f"--workers {count}: {rates[-1]:,.0f} trials a second, start-up aside "
-            f"({rates[-1] / rates[0]:.2f}x); {run.cost.wall_s:.1f} s and "
-            f"{run.cost.cpu_s:.1f} s of CPU in all"
-        )
+def workers(trials: int = 5000, most: int = 2, rounds: int = 3) -> None:
+    """Trials a second with one worker and with more, start-up aside."""
+    counts = range(1, most + 1)
+    rates = [
+        [trials / run_brainsweep(trials, workers=count).traffic.seconds() for count in counts]
+        for _ in range(rounds)
+    ]
+    for index, count in enumerate(counts):
+        gains = spread((rate[index] / rate[0] for rate in rates), digits=2)
+        each = spread((rate[index] for rate in rates), digits=0)
+        say(f"--workers {count}: {each} trials a second, {gains} times one worker's")
 
 
 def main() -> None:

@@ -5,12 +5,11 @@ import os
 import platform
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 
 import psutil
 
 from benchmarks.harness.measure import BenchmarkError
-from benchmarks.harness.runs import Run
 from infra.services import ServiceError
 
 
@@ -18,14 +17,11 @@ def say(text: str) -> None:
     print(text, flush=True)
 
 
-def start_up(one_trial: Callable[[], Run], repeats: int) -> tuple[float, float]:
-    """The median wall and CPU seconds of a one-trial run, after one that fills the caches."""
-    one_trial()
-    costs = [one_trial().cost for _ in range(repeats)]
-    return (
-        statistics.median(cost.wall_s for cost in costs),
-        statistics.median(cost.cpu_s for cost in costs),
-    )
+def spread(figures: Iterable[float], digits: int = 1) -> str:
+    """The median, with the lowest and the highest."""
+    ordered = sorted(figures)
+    low, middle, high = ordered[0], statistics.median(ordered), ordered[-1]
+    return f"{middle:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
 
 
 @contextlib.contextmanager
