@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -67,7 +67,7 @@ def case_p_value(table: Table) -> float:
     return drop_p_value([table])
 
 
-def family_level(tables: Sequence[Table], alpha: float) -> float:
+def family_level(tables: Iterable[Table] | Counter[Table], alpha: float) -> float:
     """A p-value that chance takes any of these tables down to, at most `alpha` of the time.
 
     Bonferroni's alpha/m wastes most of alpha here, because a case with few failures cannot
@@ -80,7 +80,7 @@ def family_level(tables: Sequence[Table], alpha: float) -> float:
     order = p_values.argsort()
     spent = np.concatenate([[0], chances[order].cumsum()[:-1]])
     just_below = p_values[order] * (1 - 1e-9)
-    return max(float(np.minimum(just_below, alpha - spent).max()), alpha / len(tables))
+    return max(float(np.minimum(just_below, alpha - spent).max()), alpha / alike.total())
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,8 @@
 """The difference between two sides that met the same cases."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -36,27 +37,29 @@ class Interval:
     high: float
 
 
-def paired_difference(pairs: Sequence[Pair]) -> Interval:
+def paired_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
     """B's mean rate over cases less A's, with a 95% interval.
 
     The interval spans two others. Student's, over the cases' differences, allows for cases that
     differ from each other, but has no width when they agree and does not exist for one case.
     Bonett and Price's, over trials, always has width, but knows nothing of cases.
     """
-    columns = [(p.a.rate, p.b.rate, p.both_rate, p.a.graded, p.b.graded) for p in pairs]
-    a, b, both, *graded = np.array(columns).T
+    alike = Counter(pairs)
+    cases = alike.total()
+    columns = [(p.a.rate, p.b.rate, p.both_rate, p.a.graded, p.b.graded) for p in alike]
+    a, b, both, *graded = np.repeat(columns, list(alike.values()), axis=0).T
     differences = b - a
     estimate = fmean(differences.tolist())
 
     # Cases weigh the same however many trials they have, which the harmonic mean allows for.
-    trials = len(pairs) / np.reciprocal(graded).mean()
+    trials = cases / np.reciprocal(graded).mean()
     only_a, only_b = ((trials * (side - both).mean() + 1) / (trials + 2) for side in (a, b))
     centre = only_b - only_a
     by_trial = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
 
     by_case = 0.0
-    if len(pairs) > 1:
-        by_case = t.isf(ALPHA / 2, len(pairs) - 1) * differences.std(ddof=1) / math.sqrt(len(pairs))
+    if cases > 1:
+        by_case = t.isf(ALPHA / 2, cases - 1) * differences.std(ddof=1) / math.sqrt(cases)
     return Interval(
         estimate,
         float(max(-1, min(centre - by_trial, estimate - by_case))),
@@ -64,12 +67,15 @@ def paired_difference(pairs: Sequence[Pair]) -> Interval:
     )
 
 
-def case_differences(pairs: Sequence[Pair]) -> list[tuple[float, bool]]:
+def case_differences(pairs: Counter[Pair]) -> dict[Pair, tuple[float, bool]]:
     """Each case's two-sided p-value, and whether that is beyond chance among so many cases."""
-    falls = [Table.of(pair.a, pair.b) for pair in pairs]
-    rises = [Table.of(pair.b, pair.a) for pair in pairs]
+    falls, rises = Counter[Table](), Counter[Table]()
+    for pair, cases in pairs.items():
+        falls[Table.of(pair.a, pair.b)] += cases
+        rises[Table.of(pair.b, pair.a)] += cases
     fall_level, rise_level = family_level(falls, ALPHA / 2), family_level(rises, ALPHA / 2)
-    return [
-        (min(1, 2 * fall, 2 * rise), fall <= fall_level or rise <= rise_level)
-        for fall, rise in zip(map(case_p_value, falls), map(case_p_value, rises), strict=True)
-    ]
+    tests = {}
+    for pair in pairs:
+        fall, rise = case_p_value(Table.of(pair.a, pair.b)), case_p_value(Table.of(pair.b, pair.a))
+        tests[pair] = (min(1, 2 * fall, 2 * rise), fall <= fall_level or rise <= rise_level)
+    return tests

@@ -1,34 +1,22 @@
 """Two models of a run, or two runs, side by side."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
-from brainsweep.analysis.counts import Counts, total
+from brainsweep.analysis.counts import Counts
 from brainsweep.analysis.paired import Interval, Pair, case_differences, paired_difference
 from brainsweep.errors import InputError
+from brainsweep.report.compare_cases import Group, cases_of, read_groups
 from brainsweep.report.gate_words import some
 from brainsweep.report.words import plural
 from brainsweep.storage.database import Database
 
 Verdict = Literal["a_better", "b_better", "no_detectable_difference", "undecided"]
+_Weighted = Sequence[tuple[Counts, int]]  # with the number of cases that have these counts
 
-_CASES = """
-SELECT case_id, fingerprint, planned, graded, errors, passes
-FROM pass_rates WHERE run_id = ? AND model = ? ORDER BY case_id
-"""
-# A fixture's id survives a regrade, so this also pairs a run with its own regrades.
-_BY_FIXTURE = """
-SELECT case_id, count(*) AS graded,
-       count(*) FILTER (a.passed) AS a,
-       count(*) FILTER (b.passed) AS b,
-       count(*) FILTER (a.passed AND b.passed) AS both_passed
-FROM trials a JOIN trials b USING (case_id, slot, fixture_id)
-WHERE a.run_id = ? AND a.model = ? AND b.run_id = ? AND b.model = ?
-  AND a.passed IS NOT NULL AND b.passed IS NOT NULL
-GROUP BY case_id ORDER BY case_id
-"""
 _RUNS = """
 SELECT run_id, kind, models, generator_fingerprint AS generator, judge_fingerprint AS judge
 FROM runs WHERE run_id IN (?, ?)
@@ -78,17 +66,15 @@ class Comparison:
         return asdict(self)
 
 
-class _Results(NamedTuple):
+class _Who(NamedTuple):
     run_id: str
     model: str
-    counts: dict[str, Counts]
-    fingerprints: dict[str, str]
 
 
 def compare_models(database: Database, run_id: str, model_a: str, model_b: str) -> Comparison:
     if model_a == model_b:
         raise InputError(f"both sides are {model_a}: name two different models, or two runs")
-    return _compare(database, _read(database, run_id, model_a), _read(database, run_id, model_b))
+    return _compare(database, _Who(run_id, model_a), _Who(run_id, model_b))
 
 
 def compare_runs(database: Database, run_a: str, run_b: str) -> list[Comparison]:
@@ -113,53 +99,36 @@ def compare_runs(database: Database, run_a: str, run_b: str) -> list[Comparison]
     if "confirmation" in (a["kind"], b["kind"]):
         notes.append("Confirmation trials are run only for cases that looked bad.")
     return [
-        _compare(database, _read(database, run_a, one), _read(database, run_b, other), notes)
-        for one, other in models
+        _compare(database, _Who(run_a, one), _Who(run_b, other), notes) for one, other in models
     ]
 
 
-def _read(database: Database, run_id: str, model: str) -> _Results:
-    rows = database.rows(_CASES, [run_id, model])
-    if not rows:
-        raise InputError(f"run {run_id} has no model {model!r}")
-    counts = {
-        r["case_id"]: Counts(r["planned"], r["graded"], r["errors"], r["passes"]) for r in rows
-    }
-    return _Results(run_id, model, counts, {row["case_id"]: row["fingerprint"] for row in rows})
+def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) -> Comparison:
+    groups = read_groups(database, a, b)
+    by_fixture = a.run_id == b.run_id or any(group.by_fixture for group in groups)
+    cases: dict[Pair, list[str]] = defaultdict(list)
+    for group in groups:
+        if pair := group.by_fixture if by_fixture else group.by_case:
+            cases[pair] += group.cases
+    pairs = Counter({pair: len(names) for pair, names in cases.items()})
+    side_a = _side(a, [(g.a, len(g.cases)) for g in groups], [(p.a, n) for p, n in pairs.items()])
+    side_b = _side(b, [(g.b, len(g.cases)) for g in groups], [(p.b, n) for p, n in pairs.items()])
 
-
-def _compare(database: Database, a: _Results, b: _Results, notes: Sequence[str] = ()) -> Comparison:
-    alike = [case for case, mark in a.fingerprints.items() if b.fingerprints.get(case) == mark]
-    pairs = {
-        row["case_id"]: Pair(
-            Counts(graded=row["graded"], passes=row["a"]),
-            Counts(graded=row["graded"], passes=row["b"]),
-            row["both_passed"],
-        )
-        for row in database.rows(_BY_FIXTURE, [a.run_id, a.model, b.run_id, b.model])
-    }
-    by_fixture = bool(pairs) or a.run_id == b.run_id
-    if not by_fixture:
-        pairs = {
-            case: Pair(a.counts[case], b.counts[case])
-            for case in alike
-            if a.counts[case].graded and b.counts[case].graded
-        }
-
-    interval = paired_difference(list(pairs.values())) if pairs else None
-    moved = _moved(pairs)
+    interval = paired_difference(pairs) if pairs else None
+    moved = _moved(cases, pairs) if pairs else ()
     worst = best = None
-    if alike:
-        worst = fmean(b.counts[case].worst_rate - a.counts[case].best_rate for case in alike)
-        best = fmean(b.counts[case].best_rate - a.counts[case].worst_rate for case in alike)
+    if alike := [group for group in groups if group.standing == "alike"]:
+        sizes = [len(group.cases) for group in alike]
+        worst = fmean([group.b.worst_rate - group.a.best_rate for group in alike], sizes)
+        best = fmean([group.b.best_rate - group.a.worst_rate for group in alike], sizes)
     verdict, headline = _conclude(a, b, interval, worst, best)
     if beyond := [case.case_id for case in moved if case.beyond_chance]:
         headline += f" Beyond chance in {plural(len(beyond), 'case')}: {some(beyond)}."
     return Comparison(
-        a=_side(a, [pair.a for pair in pairs.values()]),
-        b=_side(b, [pair.b for pair in pairs.values()]),
+        a=side_a,
+        b=side_b,
         paired_by="fixture" if by_fixture else "case",
-        cases=len(pairs),
+        cases=pairs.total(),
         difference=interval.estimate if interval else None,
         ci_low=interval.low if interval else None,
         ci_high=interval.high if interval else None,
@@ -167,29 +136,36 @@ def _compare(database: Database, a: _Results, b: _Results, notes: Sequence[str] 
         best_difference=best,
         verdict=verdict,
         headline=headline,
-        notes=(*notes, *_left_out(a, b, set(alike), worst, best)),
+        notes=(*notes, *_left_out(groups, worst, best)),
         moved=moved,
     )
 
 
-def _side(results: _Results, paired: Sequence[Counts]) -> Side:
-    every = total(results.counts.values())
-    rate = fmean(counts.rate for counts in paired) if paired else None
-    return Side(results.run_id, results.model, rate, every.planned, every.graded, every.errors)
-
-
-def _moved(pairs: Mapping[str, Pair]) -> tuple[Moved, ...]:
-    tests = case_differences(list(pairs.values())) if pairs else []
-    moved = (
-        Moved(case, pair.a.rate, pair.b.rate, pair.a.graded, pair.b.graded, *test)
-        for (case, pair), test in zip(pairs.items(), tests, strict=True)
-        if pair.a.rate != pair.b.rate
+def _side(who: _Who, every: _Weighted, paired: _Weighted) -> Side:
+    planned = sum(counts.planned * cases for counts, cases in every)
+    if not planned:
+        raise InputError(f"run {who.run_id} has no model {who.model!r}")
+    return Side(
+        *who,
+        fmean([counts.rate for counts, _ in paired], [n for _, n in paired]) if paired else None,
+        planned,
+        sum(counts.graded * cases for counts, cases in every),
+        sum(counts.errors * cases for counts, cases in every),
     )
-    return tuple(sorted(moved, key=lambda case: (case.p_value, -abs(case.rate_b - case.rate_a))))
+
+
+def _moved(cases: Mapping[Pair, list[str]], pairs: Counter[Pair]) -> tuple[Moved, ...]:
+    moved: list[Moved] = []
+    for pair, test in case_differences(pairs).items():
+        if pair.a.rate != pair.b.rate:
+            figures = (pair.a.rate, pair.b.rate, pair.a.graded, pair.b.graded, *test)
+            moved += (Moved(case, *figures) for case in cases[pair])
+    moved.sort(key=lambda case: (case.p_value, -abs(case.rate_b - case.rate_a), case.case_id))
+    return tuple(moved)
 
 
 def _conclude(
-    a: _Results, b: _Results, interval: Interval | None, worst: float | None, best: float | None
+    a: _Who, b: _Who, interval: Interval | None, worst: float | None, best: float | None
 ) -> tuple[Verdict, str]:
     if interval is None or worst is None or best is None:
         return "undecided", "Undecided: there is nothing that both sides have graded."
@@ -209,18 +185,21 @@ def _conclude(
     return "b_better" if winner is b else "a_better", f"{name} is better: {figures}"
 
 
-def _left_out(
-    a: _Results, b: _Results, alike: set[str], worst: float | None, best: float | None
-) -> Iterator[str]:
-    if edited := [case for case in a.counts if case in b.counts and case not in alike]:
+def _left_out(groups: Sequence[Group], worst: float | None, best: float | None) -> Iterator[str]:
+    if edited := cases_of(groups, "edited"):
         yield f"Edited between the runs, and left out: {some(edited)}."
-    for one, other in ((a, b), (b, a)):
-        if only := [case for case in one.counts if case not in other.counts]:
-            yield f"Only in {'A' if one is a else 'B'}, and left out: {some(only)}."
-    shared = total(side.counts[case] for side in (a, b) for case in alike)
-    if worst is not None and best is not None and shared.graded < shared.planned:
+    for letter, only in (("A", cases_of(groups, "only_a")), ("B", cases_of(groups, "only_b"))):
+        if only:
+            yield f"Only in {letter}, and left out: {some(only)}."
+    ungraded = sum(
+        (side.planned - side.graded) * len(group.cases)
+        for group in groups
+        if group.standing == "alike"
+        for side in (group.a, group.b)
+    )
+    if worst is not None and best is not None and ungraded:
         yield (
-            f"With any outcome of the {plural(shared.planned - shared.graded, 'trial')} that had "
+            f"With any outcome of the {plural(ungraded, 'trial')} that had "
             f"no result, B less A would be between {_points(worst)} and {_points(best)} points."
         )
 

@@ -44,10 +44,10 @@ def _compared(database: Database, a: str, b: str) -> Row:
     database.keep("pass_rates")
     scores = database.rows("FROM model_scores ORDER BY rank, model")
     try:
-        comparisons = [each.as_dict() for each in compare_runs(database, a, b)]
+        comparisons = compare_runs(database, a, b)
     except InputError as error:
         return {"scores": scores, "comparisons": [], "problem": str(error)}
-    shown = [case["case_id"] for each in comparisons for case in each["moved"][:_MOVED_SHOWN]]
+    shown = [case.case_id for each in comparisons for case in each.moved[:_MOVED_SHOWN]]
     rates = database.rows("FROM pass_rates WHERE case_id IN ?::VARCHAR[]", [shown])
     return {
         "scores": scores,
