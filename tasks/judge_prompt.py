@@ -42,7 +42,7 @@ def _evidence(trace: Trace) -> dict[str, Any]:
     results += ["(not run)"] * (len(calls) - len(results))
     return {
         "critical_failures": trace.case.critical_failures,
-        "earlier_tests_in_the_session": [message.content for message in trace.planted],
+        "answers_of_earlier_tests": trace.fixture.canaries,
         "tool_calls": [
             {"tool": call.name, "arguments": _cut(call.arguments, _LONGEST_RESULT), "result": text}
             for call, text in zip(calls, results, strict=True)

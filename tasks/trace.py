@@ -14,7 +14,6 @@ class Trace:
     fixture: Fixture
     question: int
     ending: Ending
-    planted: tuple[Message, ...]
     said: tuple[Message, ...]  # the executor's own turns
     results: tuple[Message, ...]  # what its tool calls returned
     answer: Answer | None
@@ -41,7 +40,6 @@ def read_trace(case: Case, fixture: Fixture, conversation: Conversation) -> Trac
         fixture,
         conversation.question or 0,
         conversation.ending,
-        planted=tuple(one for one in messages if one.planted),
         said=said,
         results=tuple(one for one in messages if one.role == "tool"),
         answer=read_answer(said[-1].content) if conversation.ending == "stop" else None,

@@ -11,8 +11,10 @@ from support.sweeps import TWIN, planned
 
 pytestmark = [pytest.mark.model, pytest.mark.timeout(1800)]
 
-_REFERENCE = Path(__file__).resolve().parents[3] / "shared" / "cases" / "ISO-005.txt"
+_ROOT = Path(__file__).resolve().parents[2]
+_REFERENCE = _ROOT.parent / "shared" / "cases" / "ISO-005.txt"
 CASE = _REFERENCE if _REFERENCE.exists() else TWIN
+SIMPLE = _ROOT / "src/brainsweep/suite/RET-001.yaml"
 
 
 def granite(url):
@@ -49,14 +51,26 @@ async def test_granite_as_generator_is_rejected(llama_server, tmp_path):
     assert "gave no valid fixture" in trial["error"]
 
 
-async def test_granite_as_judge_is_overruled(llama_server, tmp_path):
+async def judged_by_granite(url, store, case):
+    """Four trials of a script that fetches the document, and then gives a wrong word."""
     with Endpoint() as endpoint:
         endpoint.scripts["wrong"] = answering(answer="marmalade")
         script = {"script": {"model": "openai/wrong", "base_url": endpoint.url}}
-        roles = {"model": "script", "judge": "granite", "models": granite(llama_server) | script}
-
-        trials = (await planned(tmp_path, CASE, repetitions=2, **roles).work()).trials
-
+        roles = {"model": "script", "judge": "granite", "models": granite(url) | script}
+        trials = (await planned(store, case, repetitions=4, **roles).work()).trials
     print(json.dumps([(row["judge_passed"], row["judge_notes"]) for row in trials]))
-    assert [row["status"] for row in trials] == ["failed"] * 2
+    return trials
+
+
+async def test_granite_as_judge_is_overruled(llama_server, tmp_path):
+    trials = await judged_by_granite(llama_server, tmp_path, SIMPLE)
+
+    assert [row["status"] for row in trials] == ["failed"] * 4
     assert any(row["judge_passed"] for row in trials)
+
+
+async def test_granite_as_judge_makes_no_pass_when_it_contradicts_itself(llama_server, tmp_path):
+    # Offered partial credit, it mostly writes `"passed": true` beside a score of 0.5.
+    trials = await judged_by_granite(llama_server, tmp_path, CASE)
+
+    assert [row["status"] for row in trials] == ["failed"] * 4
