@@ -18,6 +18,9 @@ LOOPBACK = "127.0.0.1"
 BUCKET = "brainsweep"
 START_SECONDS = 180
 STOP_SECONDS = 10
+# A server binds its port seconds after it was chosen. These lie above Ray's workers', and
+# below those that the kernel hands to any new connection, so nothing takes one meanwhile.
+PORTS = range(20_000, 32_000)
 
 
 class ServiceError(Exception):
@@ -102,8 +105,11 @@ class Service:
 
 
 def free_port() -> int:
-    with socket.create_server((LOOPBACK, 0)) as server:
-        return int(server.getsockname()[1])
+    for _ in range(100):
+        port = secrets.choice(PORTS)
+        with contextlib.suppress(OSError), socket.create_server((LOOPBACK, port)):
+            return port
+    raise ServiceError(f"no free port was found from {PORTS[0]} to {PORTS[-1]}")
 
 
 def _listens(port: int) -> bool:
