@@ -9,7 +9,7 @@ from importlib.metadata import version
 from typing import Any
 
 import ray
-from ray.exceptions import RayActorError, RayTaskError
+from ray.exceptions import ActorUnschedulableError, RayActorError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from brainsweep.brain import connect
@@ -29,6 +29,7 @@ _STOP_TIMEOUT_S = 60
 _MOST_DEATHS_IN_A_ROW = 10
 _STORED_AFTER_S = 5
 _TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
+_DEATHS = (RayActorError, ActorUnschedulableError)  # The second: its node was lost first.
 
 
 @dataclass(eq=False)
@@ -71,7 +72,7 @@ class Pool:
             try:
                 await seat.call("run_shard", shard, self.recalling)
                 return
-            except RayActorError as death:
+            except _DEATHS as death:
                 self._replace(seat, death)
 
     async def tick(self) -> None:
@@ -116,7 +117,7 @@ class Pool:
     async def _exchange(self, seat: _Seat, orders: Orders) -> News | None:
         try:
             news: News = await seat.call("exchange", orders)
-        except RayActorError as death:
+        except _DEATHS as death:
             self._replace(seat, death)
             return None
         if self._seats[seat.index] is seat:
@@ -134,7 +135,7 @@ class Pool:
         if now > seat.first_graded_at + _STORED_AFTER_S:
             seat.deaths = 0
 
-    def _replace(self, seat: _Seat, death: RayActorError) -> None:
+    def _replace(self, seat: _Seat, death: RayError) -> None:
         if self._seats[seat.index] is not seat:
             return
         if seat.deaths + 1 >= _MOST_DEATHS_IN_A_ROW:
@@ -158,7 +159,8 @@ class Pool:
         remote: Any = ray.remote(Actor)
         actor = remote.options(
             num_cpus=0,  # Workers mostly wait on models, and a busy cluster must not starve them.
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+            # Ray ignores a soft affinity of an actor without resources, and picks any node.
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
             max_concurrency=100_000,
             enable_task_events=False,
         ).remote()

@@ -19,7 +19,7 @@ def serve(folder: Path, nodes: int, cpus: int) -> None:
         prefect = running.enter_context(prefect_server(folder))
         minio = running.enter_context(minio_server(folder))
         # A node prefers its own AWS variables to the driver's, and this shell may have some.
-        ray = running.enter_context(ray_cluster(folder, nodes=nodes, cpus=cpus, env=minio.exports))
+        ray = running.enter_context(ray_cluster(folder, cpus=[cpus] * nodes, env=minio.exports))
         minio.wait_until_ready()
         prefect.wait_until_ready()
 

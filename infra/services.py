@@ -64,8 +64,12 @@ class Service:
     def pid(self) -> int:
         return self._process.pid
 
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
     def check(self) -> None:
-        if self._process.poll() is not None:
+        if not self.alive:
             raise self._error(f"exited with status {self._process.returncode}")
 
     def wait_until_ready(self) -> None:
@@ -88,7 +92,7 @@ class Service:
         self._kill(self._family())
 
     def _family(self) -> list[psutil.Process]:
-        if self._process.poll() is not None:
+        if not self.alive:
             return []
         leader = psutil.Process(self.pid)
         return [leader, *leader.children(recursive=True)]
@@ -186,9 +190,9 @@ def _node_id(log: Path) -> str:
 
 @contextlib.contextmanager
 def ray_cluster(
-    folder: Path, *, nodes: int = 2, cpus: int = 1, env: Mapping[str, str] | None = None
+    folder: Path, *, cpus: Sequence[int] = (1, 1), env: Mapping[str, str] | None = None
 ) -> Iterator[RayCluster]:
-    """`env` is added to the nodes' environment."""
+    """`cpus` has what each node offers, the head first. `env` is added to their environment."""
     port = free_port()
     exports = {
         "RAY_AUTH_MODE": "token",
@@ -202,7 +206,7 @@ def ray_cluster(
             tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True)
         )
         command = [sys.executable, "-P", str(Path(__file__).with_name("ray_node.py"))]
-        command += [f"--port={port}", f"--cpus={cpus}", f"--temp-dir={scratch}"]
+        command += [f"--port={port}", f"--temp-dir={scratch}"]
 
         def start(name: str, *flags: str) -> Service:
             log = folder / f"ray-{name}.log"
@@ -216,6 +220,6 @@ def ray_cluster(
             running.enter_context(node).wait_until_ready()
             return node
 
-        head = start("head", "--head")
-        workers = [start(f"worker-{number}") for number in range(1, nodes)]
+        head = start("head", "--head", f"--cpus={cpus[0]}")
+        workers = [start(f"worker-{n}", f"--cpus={cpus[n]}") for n in range(1, len(cpus))]
         yield RayCluster(f"{LOOPBACK}:{port}", [head, *workers])

@@ -47,9 +47,10 @@ def test_two_nodes_share_a_run_and_one_finishes_it(tmp_path, endpoint, minio):  
         Chaos(tmp_path, endpoint, minio, TRIALS, cluster) as chaos,
     ):
         chaos.start()
-        chaos.reach(0.7)
+        chaos.reach(0.6)
 
         chaos.kill_node()
+        chaos.kill_actor()  # Its successor is sent to the lost node, which Ray still counts alive.
 
         assert assert_whole(chaos).nodes == 2
         assert endpoint.peak["honest"] <= 8

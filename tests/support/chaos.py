@@ -50,7 +50,7 @@ class Chaos(ExitStack):
         self.driver.until(lambda: self.endpoint.calls["lenient"] >= share * self.trials, "progress")
 
     def kill_actor(self, pick=lambda actors: actors[0]):
-        hosts = [node.pid for node in self.cluster.nodes] if self.cluster else []
+        hosts = [node.pid for node in self.cluster.nodes if node.alive] if self.cluster else []
 
         def actors():
             return [one for pid in hosts or [self.driver.process.pid] for one in actors_below(pid)]
