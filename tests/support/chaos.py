@@ -4,6 +4,8 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+import psutil
+
 from brainsweep.config.load import make_config
 from brainsweep.flows.shards import trials_in_flight
 from brainsweep.storage.store import open_store
@@ -25,6 +27,14 @@ class Tally:
     nodes: int
     repeated_calls: int
     allowed_calls: int
+
+
+def _may_linger(process):
+    """Ray's two idle agents take a minute to notice that their node is gone."""
+    try:
+        return process.name().startswith(("ray::Dashboard", "ray::RuntimeEnv"))
+    except psutil.NoSuchProcess:
+        return True
 
 
 class Chaos(ExitStack):
@@ -68,7 +78,7 @@ class Chaos(ExitStack):
         self.driver.process.kill()
         killed = time.monotonic()
         self._allow(workers=2)
-        wait_for(lambda: not self.driver.survivors(), "the driver's processes to go")
+        wait_for(lambda: all(map(_may_linger, self.driver.survivors())), "its processes to go")
         wait_for(lambda: time.monotonic() > max(killed, *self.endpoint.times[-1:]) + 2, "quiet")
         return max(0.0, self.endpoint.times[-1] - killed)
 
