@@ -3,13 +3,16 @@
 import io
 import re
 
+import pytest
 from rich.console import Console
 
 from brainsweep.records.progress import Progress
 from brainsweep.report.progress import showing_progress
 from brainsweep.report.summary import read_summary
 from brainsweep.report.terminal import print_summary
+from brainsweep.storage.store import open_store
 from support.endpoint import answering, status, uri
+from support.history import add_run
 
 
 def screen(**settings):
@@ -31,6 +34,17 @@ async def test_a_rate_comes_with_its_interval_its_counts_and_what_errors_allow(s
     assert "openai/patchy: its 2 ungraded trials allow any rate from 50.0% to 100%." in lines
     assert "openai/patchy: execute stage, 2 trials" in lines
     assert "Cost: unknown" in lines
+
+
+@pytest.mark.parametrize(("cases", "explained"), [(1, False), (2, True), (20, False)])
+def test_the_wide_interval_of_a_few_cases_is_explained(tmp_path, cases, explained):
+    store = open_store(str(tmp_path))
+    add_run(store, {"m": {f"C{n}": "PPPPP" for n in range(cases)}}, run_id="r")
+    console = screen(width=200)
+
+    print_summary(read_summary(store, "r"), console)
+
+    assert ("add cases to narrow it" in console.file.getvalue()) is explained
 
 
 async def test_a_models_markup_and_escape_codes_stay_text(sweep):

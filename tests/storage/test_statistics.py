@@ -32,7 +32,7 @@ def test_wilson_agrees_with_scipy(empty, counts):
     assert 0 <= row["low"] <= passes / n <= row["high"] <= 1
 
 
-@given(st.lists(st.integers(0, 5), min_size=2, max_size=300))
+@given(st.lists(st.integers(0, 5), min_size=1, max_size=300))
 def test_a_clustered_interval_is_inside_0_to_1_holds_the_rate_and_has_width(empty, passes):
     rates = [each / 5 for each in passes]
     (row,) = empty.rows(
@@ -81,6 +81,14 @@ def test_one_case_takes_its_own_interval_and_has_no_clustered_error(store, query
     add_run(store, {"m": {"A": "PPPPP"}})
     (row,) = query("SELECT stderr, ci_low, ci_high FROM model_scores")
     assert row == (None, pytest.approx(0.5655, abs=1e-4), 1)
+
+
+def test_the_only_graded_case_of_several_does_not_lend_them_its_interval(store, query):
+    add_run(store, {"m": {"A": "P" * 200, "B": "EE", "C": ".."}})
+    for view in ("model_scores", "category_rates"):
+        assert query(f"SELECT ci_low, ci_high FROM {view}") == [
+            (pytest.approx(0.1675, abs=1e-4), 1)
+        ]
 
 
 def test_a_mean_of_equal_rates_is_that_rate_exactly(store, query):

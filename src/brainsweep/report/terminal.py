@@ -13,6 +13,7 @@ from brainsweep.report.summary import Row, Summary
 from brainsweep.report.words import NOTHING, count, dollars, is_scripted, percent, plural
 
 _LISTED = 10
+_FEW_CASES = 20  # With fewer, an interval stays wide however many trials there are.
 _PIPED_WIDTH = 400  # Wide enough that no row is folded.
 
 
@@ -70,6 +71,8 @@ def _print_models(models: list[Row], console: Console) -> None:
             missing = plural(row["planned"] - row["graded"], "ungraded trial")
             span = f"{percent(row['worst_rate'])} to {percent(row['best_rate'])}"
             say(console, f"{row['model']}: its {missing} allow any rate from {span}.", "yellow")
+    if any(1 < row["cases"] < _FEW_CASES for row in models):
+        say(console, "An interval is for cases like these: add cases to narrow it.", "dim")
     if any(is_scripted(row["model"]) for row in models):
         say(console, "baseline/… agents are scripts, not language models.", "dim")
 
