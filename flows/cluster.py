@@ -3,11 +3,13 @@
 import logging
 import os
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
+
+import psutil
 
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.signals import keeping_handlers
@@ -39,6 +41,7 @@ def cluster(address: str | None, verbose: bool) -> Iterator[None]:
         "logging_level": logging.INFO if verbose else logging.CRITICAL,
         "log_to_driver": verbose,
     }
+    earlier = set(_rays_processes())
     try:
         with keeping_handlers():
             if address is None:
@@ -47,8 +50,27 @@ def cluster(address: str | None, verbose: bool) -> Iterator[None]:
                 _join(address, logs)
         yield
     finally:
+        # Ray forgets a node whose start was cut short, and its agents would stay for a minute.
+        started = [process for process in _rays_processes() if process not in earlier]
         with keeping_handlers():
             ray.shutdown()
+        _kill(started)
+
+
+def _rays_processes() -> Iterator[psutil.Process]:
+    """Ray's servers among this process's children, and all below them."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if child.name() in ("raylet", "gcs_server"):
+                yield from (child, *child.children(recursive=True))
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.suspend()  # So that it starts no child after they were listed.
+            _kill(process.children())
+            process.kill()
 
 
 def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:

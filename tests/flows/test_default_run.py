@@ -7,7 +7,9 @@ import re
 import shlex
 import shutil
 import signal
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from support.cli import brainsweep, sql
@@ -46,6 +48,21 @@ def test_a_default_run_keeps_to_loopback_and_leaves_no_process(tmp_path):
     assert "baseline/leaker: memory_leak, 5 trials" in driver.stderr
     assert "baseline/leaker is under --fail-under 0.5" in driver.stderr
     assert not re.search(r"\x1b|Traceback|INFO|WARN|pid=", driver.stderr)
+
+
+def test_ctrl_c_while_ray_is_starting_leaves_no_process(tmp_path):
+    with Driver("run", TWIN, "-m", "baseline/retriever", cwd=tmp_path) as driver:
+
+        def node_has_agents():
+            with suppress(psutil.Error):
+                return any(one.name() == "raylet" and one.children() for one in driver.family())
+
+        driver.until(node_has_agents, "Ray's agents")
+        os.killpg(driver.process.pid, signal.SIGINT)
+
+        assert driver.wait() == 3
+        assert not driver.survivors()
+    assert "Traceback" not in driver.stderr
 
 
 def test_ctrl_c_and_sigterm_keep_the_work_and_the_printed_command_finishes_it(tmp_path, endpoint):
