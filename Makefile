@@ -26,11 +26,12 @@ demo: .venv/.runtime ## Sweep the built-in suite with three scripted agents; nee
 test: .venv/.dev ## Run the tests
 	.venv/bin/pytest $(PYTEST_FLAGS)
 
-lint: .venv/.dev ## Check style, formatting, types and the import layers
+lint: .venv/.dev ## Check style, formatting, types, import layers and declared dependencies
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+	.venv/bin/deptry src/brainsweep flows tasks storage
 
 demo-model: .venv-hf/.installed ## Sweep a few cases with a small real model, on the CPU
 	.venv-hf/bin/brainsweep run --name demo-model -m $(MODEL) --category context_isolation -n 1

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from brainsweep.analysis.counts import Counts
-from brainsweep.analysis.rules import ALARMS, Evidence, decide
+from brainsweep.gate.rules import ALARMS, Evidence, decide
 
 CASES = 50
 REPETITIONS = 5

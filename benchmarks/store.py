@@ -19,7 +19,7 @@ from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
-from brainsweep.records.plan import Plan
+from brainsweep.records.run_plan import Plan
 from brainsweep.storage.compact import compact
 from brainsweep.storage.store import Store, open_store
 from tests.support.history import full_trial, make_plan

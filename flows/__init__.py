@@ -1,1 +1,5 @@
-"""Prefect flows and the Ray pool. Nothing else imports either library."""
+"""The story of a run, on Prefect and Ray. Nothing else imports either library.
+
+Start at `run`, which calls the three steps in order: `plan`, `sweep` and `regression`. `workers/`
+holds what runs the trials, `runtime/` starts Prefect and Ray, and `schedule/` repeats a run.
+"""

@@ -11,7 +11,10 @@ Watch = Callable[[Progress], None]
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """The counts are the store's. `problems` says why trials are missing, or what needs care."""
+    """How a run ended, by the counts in the store.
+
+    `problems` says why trials are missing, or what needs care.
+    """
 
     run_id: str
     status: Literal["completed", "incomplete", "interrupted"]

@@ -1,4 +1,7 @@
-"""Turns settings into a plan. All bad input is found here, before Ray or Prefect starts."""
+"""Step 1, the plan: turns settings into the list of what a run is to do.
+
+It is no Prefect flow, so that all bad input is found before Prefect or Ray starts.
+"""
 
 import secrets
 from collections import defaultdict
@@ -8,21 +11,23 @@ from datetime import UTC, datetime
 from typing import Any
 
 from brainsweep.cases.fingerprint import fingerprint
+from brainsweep.cases.prepare import prepare_cases
 from brainsweep.config.schema import RULES_JUDGE, Config
 from brainsweep.errors import InputError
-from brainsweep.models.registry import check_models, model_fingerprint
+from brainsweep.executors.kinds import check_roles
+from brainsweep.models.registry import model_fingerprint
 from brainsweep.records.case import Case
-from brainsweep.records.plan import Plan, PlannedCase
+from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import register_config, storable_settings
-from brainsweep.tasks.prepare import prepare_cases
 
 MOST_TRIALS = 100_000_000
 
 
 def make_plan(config: Config) -> Plan:
+    """Read and check the cases and models, and plan a new sweep. Raises InputError."""
     register_config(config)
     prepared = prepare_cases(config)
-    check_models(config)
+    check_roles(config)
     _check_judge(prepared.cases, config.judge)
     plan = Plan(
         **_new_run(),

@@ -205,7 +205,7 @@ def ray_cluster(
         scratch = running.enter_context(
             tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True)
         )
-        command = [sys.executable, "-P", str(Path(__file__).with_name("ray_node.py"))]
+        command = [sys.executable, "-P", "-m", "brainsweep.flows.runtime.loopback_node"]
         command += [f"--port={port}", f"--temp-dir={scratch}"]
 
         def start(name: str, *flags: str) -> Service:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brainsweep.errors import StoreError
-from brainsweep.storage import parquet, scan
+from brainsweep.storage import parquet
 from brainsweep.storage.layout import (
     File,
     by_run,
@@ -25,12 +25,15 @@ from brainsweep.storage.layout import (
     new_stem,
 )
 from brainsweep.storage.objects import Objects, VanishedError, relisting
+from brainsweep.storage.query import scan
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import SESSIONS, TABLES, Table
 
 
 @dataclass(frozen=True)
 class Compaction:
+    """How many files a compaction merged, and into how many."""
+
     merged: int  # files that were replaced
     written: int  # files that replaced them
 

@@ -27,6 +27,8 @@ ALL_SLOTS = range(2**62)
 
 
 class File(NamedTuple):
+    """One Parquet file of a store, and what its name says of its rows."""
+
     key: str
     run_id: str
     level: int
@@ -159,5 +161,5 @@ def state_format(objects: Objects) -> None:
 
 def put(objects: Objects, key: str, text: str) -> None:
     with objects.scratch() as path:
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")
         objects.publish(path, key)

@@ -57,6 +57,8 @@ class Objects(Protocol):
 
 
 class Folder:
+    """A store's files in a local folder."""
+
     def __init__(self, root: Path) -> None:
         self.location = str(root)
         self._staging = root / ".staging"

@@ -8,11 +8,11 @@ from itertools import islice
 
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
-from brainsweep.records.plan import Plan, PlannedCase
+from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import redact
-from brainsweep.storage.database import Database
 from brainsweep.storage.layout import new_stem
 from brainsweep.storage.objects import Objects
+from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import INT64, Row, storable_json
 from brainsweep.storage.tables import (
     CASES,

@@ -2,7 +2,7 @@
 
 from brainsweep.errors import StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
-from brainsweep.storage.database import Database
+from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import Row, storable
 from brainsweep.storage.tables import FIXTURES, TRANSCRIPTS, TRIALS
 
@@ -57,7 +57,7 @@ def trial_records(
 def fixtures(
     database: Database, slots: range, condition: str = "true", *params: object
 ) -> list[FixtureRecord]:
-    """In the order in which they were stored."""
+    """The stored fixtures of some slots, in the order in which they were stored."""
     rows = database.rows(
         f"FROM {_within('fixtures', slots)} WHERE {condition} ORDER BY created_at, fixture_id",
         params,

@@ -42,6 +42,8 @@ _UNREACHABLE = (
 
 
 class Bucket:
+    """A store's files in an S3 bucket."""
+
     def __init__(self, location: str) -> None:
         self._bucket, *folders = location[len("s3://") :].split("/")
         folders = [folder for folder in folders if folder]

@@ -4,15 +4,16 @@ import json
 import re
 import uuid
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
-from brainsweep.errors import InputError, StoreError
-from brainsweep.records.plan import Plan, run_of
+from brainsweep.errors import BrainsweepError, InputError, StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
+from brainsweep.records.run_plan import Plan, run_of
 from brainsweep.storage import plans, recall
-from brainsweep.storage.database import Database
+from brainsweep.storage.heartbeat import Heartbeat
 from brainsweep.storage.layout import (
     ALL_SLOTS,
     check_format,
@@ -22,7 +23,7 @@ from brainsweep.storage.layout import (
     state_format,
 )
 from brainsweep.storage.objects import Folder, Objects, patiently
-from brainsweep.storage.session import Session
+from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import storable_json
 from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Verdict
 
@@ -44,7 +45,7 @@ def open_store(location: str) -> "Store":
 
 
 class Store:
-    """All methods block, and may be called from several threads."""
+    """Reads and writes runs. All methods block, and may be called from several threads."""
 
     def __init__(self, objects: Objects) -> None:
         self.location = objects.location
@@ -83,7 +84,7 @@ class Store:
         return bool(list_files(self.objects, RUNS, [run_id]))
 
     def run_ids(self, *, confirmations: bool = True) -> list[str]:
-        """The latest first."""
+        """The ids of the runs, the latest first."""
         with self.database() as database:
             rows = database.rows(
                 "SELECT run_id FROM stored.runs WHERE ? OR kind != 'confirmation' "
@@ -112,8 +113,25 @@ class Store:
             )
         return found[0]
 
-    def session(self, run_id: str) -> Session:
-        return Session(self.objects, run_id)
+    def heartbeat(self, run_id: str) -> Heartbeat:
+        return Heartbeat(self.objects, run_id)
+
+    @contextmanager
+    def log_file(self, run_id: str) -> Iterator[TextIO]:
+        """A new file for a run's log. In a bucket it appears when the block ends."""
+        key = f"logs/{run_id}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:6]}.log"
+        local = self._objects.local
+        path = Path(local.location, key)
+        with local.reporting():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file = path.open("w", encoding="utf-8")
+        try:
+            yield file
+        finally:
+            with suppress(OSError, BrainsweepError):  # A log must not hide how the run ended.
+                file.close()
+                if not self.is_folder:
+                    put(self._objects, key, path.read_text(encoding="utf-8"))
 
     def writer(self, run_id: str) -> "Writer":
         from brainsweep.storage.writer import Writer
@@ -156,7 +174,7 @@ class Store:
         return patiently(attempt)
 
     def read_fixture(self, run_id: str, fixture_id: str) -> FixtureRecord:
-        """Waits out an outage, as `recall` does."""
+        """One stored fixture. It waits out an outage, as `recall` does."""
 
         def attempt() -> list[FixtureRecord]:
             with self.database([run_id]) as database:

@@ -7,8 +7,8 @@ from typing import Literal
 
 from brainsweep.records.chat import Conversation
 from brainsweep.records.fixture import Document, Fixture
-from brainsweep.records.plan import RunKind
 from brainsweep.records.results import Spend, Trial
+from brainsweep.records.run_plan import RunKind
 from brainsweep.storage.shapes import Shape, shape_of
 
 SessionEnd = Literal["completed", "incomplete", "interrupted"]
@@ -98,7 +98,10 @@ class GateRow:
 
 @dataclass(frozen=True)
 class Table:
-    """Of the rows of a run that share a key, the first by `order` stands."""
+    """One table of the store.
+
+    Of the rows of a run that share a key, the first by `order` stands.
+    """
 
     name: str
     record: type

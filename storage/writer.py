@@ -1,6 +1,7 @@
 """Buffers a worker's results, and writes them every few seconds."""
 
 import asyncio
+import logging
 import threading
 import time
 import uuid
@@ -29,6 +30,7 @@ from brainsweep.storage.tables import (
     TranscriptRow,
 )
 
+_log = logging.getLogger(__name__)
 _FLUSH_S = 4.0
 _FULL_BYTES = 4 * GROUP_BYTES
 # With slow models the buffer would take hours to fill, and all of it is paid for and at risk.
@@ -45,7 +47,10 @@ class _Batch:
 
 
 class Writer:
-    """An async context manager, which writes what remains when it is left."""
+    """Takes a worker's results, and writes them to the store in batches.
+
+    It is an async context manager, which writes what remains when it is left.
+    """
 
     def __init__(self, objects: Objects, run_id: str) -> None:
         self._objects = objects
@@ -94,6 +99,8 @@ class Writer:
             try:
                 await asyncio.to_thread(self._drain)
             except OutageError as error:
+                if not self._down_since:
+                    _log.warning("The store does not answer; results are held: %s", error)
                 self._down_since = self._down_since or time.monotonic()
                 if self._down_for() > PATIENCE_S:
                     self._failure = StoreError(f"{error}; gave up after {PATIENCE_S:.0f} s")

@@ -3,19 +3,18 @@
 import hashlib
 from dataclasses import dataclass, replace
 
-from brainsweep.cases.prompts import render
-from brainsweep.cases.template import template_fixture
-from brainsweep.cases.validate import parse_fixture
-from brainsweep.cases.values import canaries
+from brainsweep.cases.fixtures.template import template_fixture
+from brainsweep.cases.fixtures.validate import parse_fixture
+from brainsweep.cases.fixtures.values import canaries
+from brainsweep.cases.prompts import identity, render
 from brainsweep.errors import FixtureError, ModelError
+from brainsweep.models.json_in_text import final_object
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Message, Model, Reply
 from brainsweep.records.fixture import Fixture, fixture_token
-from brainsweep.records.plan import Plan
 from brainsweep.records.results import FixtureRecord
+from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
-from brainsweep.tasks.instructions import identity
-from brainsweep.tasks.reply import final_object
 
 ATTEMPTS = 3
 _BLANKED = (
@@ -26,12 +25,17 @@ _BLANKED = (
 
 @dataclass(frozen=True, slots=True)
 class Generated:
+    """A new fixture, or the reason why there is none."""
+
     record: FixtureRecord
     error: str | None = None  # why the record holds no fixture
 
 
 async def generate(plan: Plan, slot: int, generator: Model | None) -> Generated:
-    """With no generator, or a case with no instructions for one, the template is filled."""
+    """Make the fixture of a slot.
+
+    With no generator, or a case with no instructions for one, the template is filled.
+    """
     planned, repetition = plan.locate(slot)
     case, token = planned.case, fixture_token(plan.run_id, slot)
     messages: list[Message] = []

@@ -20,15 +20,19 @@ class _Planting:
     users: int = 0
 
 
-class Plantings:
-    """Models at work on one fixture share a planting: a second would delete the first's ids."""
+class Ingester:
+    """Plants a fixture for the first trial that needs it, and removes it after the last.
+
+    Trials of one fixture share its documents, since a second copy would delete the first one's ids.
+    """
 
     def __init__(self, brain: Brain) -> None:
         self._brain = brain
         self._live: WeakValueDictionary[str, _Planting] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def use(self, case: Case, fixture: Fixture, noise: Noise) -> AsyncIterator[Scope]:
+    async def ingest(self, case: Case, fixture: Fixture, noise: Noise) -> AsyncIterator[Scope]:
+        """Yield the brain as this fixture's executors see it."""
         planting = self._live.setdefault(fixture.token, _Planting())
         planting.users += 1
         try:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from brainsweep.errors import ModelError
+from brainsweep.models.json_in_text import JsonObject, boolean, json_objects
 from brainsweep.records.chat import Conversation, Message, Model, Reply, Usage
+from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.judge_prompt import judge_prompt
-from brainsweep.tasks.reply import JsonObject, boolean, json_objects
-from brainsweep.tasks.trace import Trace
 
 ATTEMPTS = 3
 _DECIDING_KEYS = {"passed", "score", "critical_failure"}
@@ -14,6 +14,8 @@ _DECIDING_KEYS = {"passed", "score", "critical_failure"}
 
 @dataclass(frozen=True, slots=True)
 class Opinion:
+    """What a judge thinks of one answer."""
+
     passed: bool
     score: float
     critical: bool
@@ -22,6 +24,8 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
+    """One exchange with a judge, and the opinion that came of it."""
+
     conversation: Conversation
     usage: Usage
     opinion: Opinion | None

@@ -3,10 +3,9 @@
 import json
 from typing import Any
 
-from brainsweep.cases.prompts import JUDGE_SCHEMA
+from brainsweep.cases.prompts import JUDGE_SCHEMA, instructions
 from brainsweep.records.chat import Message
-from brainsweep.tasks.instructions import instructions
-from brainsweep.tasks.trace import Trace
+from brainsweep.tasks.checks.trace import Trace
 
 # A long document must not fill the judge's context, which would make the trial an error.
 _LONGEST_DOCUMENT = 16_000

@@ -1,57 +1,69 @@
-"""One trial, from fixture to verdict."""
+"""One trial, stage by stage: ingest, execute, checks, judge, verdict.
+
+The fixture comes from `generate`, once for all the executors of a run.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from brainsweep.errors import BrainError, InputError
+from brainsweep.executors.executor import Executor
+from brainsweep.records.attempt import NOT_BEGUN, Execution
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Model
 from brainsweep.records.fixture import Fixture, Noise
-from brainsweep.records.results import TrialRecord
+from brainsweep.records.job import Job
+from brainsweep.records.results import FixtureRecord, TrialRecord
 from brainsweep.tasks.checks import run_checks
-from brainsweep.tasks.execute import NOT_BEGUN, Execution, execute
+from brainsweep.tasks.checks.trace import read_trace
+from brainsweep.tasks.execute import execute
 from brainsweep.tasks.generate import Generated
-from brainsweep.tasks.ingest import Plantings
-from brainsweep.tasks.job import Job
+from brainsweep.tasks.ingest import Ingester
 from brainsweep.tasks.judge import ask_judge
-from brainsweep.tasks.trace import read_trace
-from brainsweep.tasks.verdict import Graded
+from brainsweep.tasks.verdict import Graded, decide
 
 
 @dataclass(frozen=True, slots=True)
-class Bench:
+class TrialSetup:
     """What a trial is run with."""
 
-    executor: Model
-    judge: Model | None
-    plantings: Plantings
+    ingester: Ingester
     noise: Noise
-    max_turns: int
+    executor: Executor
+    judge: Model | None
 
 
 async def run_trial(
-    job: Job, generated: Generated, bench: Bench, earlier: Execution = NOT_BEGUN
+    job: Job, generated: Generated, setup: TrialSetup, earlier: Execution = NOT_BEGUN
 ) -> TrialRecord:
+    """Take a fixture through every stage. What breaks on the way makes the trial an error."""
     record, fixture = generated.record, generated.record.fixture
     if fixture is None:
         return job.broken("generate", record, Execution(error=generated.error))
     try:
-        async with bench.plantings.use(job.case, fixture, bench.noise) as scope:
-            execution = await execute(
-                bench.executor, job.case, fixture, scope, bench.max_turns, earlier
-            )
+        async with setup.ingester.ingest(job.case, fixture, setup.noise) as brain:
+            execution = await execute(setup.executor, job.case, fixture, brain, earlier)
     except (BrainError, InputError) as failure:
         return job.broken("ingest", record, replace(earlier, error=str(failure)))
     if execution.error is not None:
         return job.broken("execute", record, execution)
-    questions = await grade(job.case, fixture, execution.conversations, bench.judge)
-    return job.graded(record, execution, questions)
+    return await grade_trial(job, record, execution, setup.judge)
+
+
+async def grade_trial(
+    job: Job, record: FixtureRecord, execution: Execution, judge: Model | None
+) -> TrialRecord:
+    """The stages after `execute`. They need no brain, so a stored answer can be graded again."""
+    assert record.fixture is not None  # It was answered, so it had one.
+    questions = await grade(job.case, record.fixture, execution.conversations, judge)
+    judging = tuple(one.judgement.conversation for one in questions if one.judgement)
+    return job.graded(record, execution, decide(questions), judging)
 
 
 async def grade(
     case: Case, fixture: Fixture, conversations: Sequence[Conversation], judge: Model | None
 ) -> list[Graded]:
-    """Needs only the executor's conversations, so stored ones can be graded again."""
+    """Run the checks on each question, and ask the judge if there is one."""
     traces = [read_trace(case, fixture, conversation) for conversation in conversations]
     return [
         Graded(trace, run_checks(trace), await ask_judge(judge, trace) if judge else None)

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from brainsweep.records.results import PROVEN_KINDS, Check, Status
+from brainsweep.records.attempt import Verdict, answer_column
+from brainsweep.records.chat import Usage
+from brainsweep.records.results import PROVEN_KINDS, CheckResult, Status
+from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.judge import Judgement, Opinion
-from brainsweep.tasks.trace import Trace
 
 _REFUSAL_CREDIT = 0.5
 _RULES_ONLY = Opinion(passed=True, score=1.0, critical=False, notes="")
@@ -17,31 +19,12 @@ class Graded:
     """One question, checked, and judged if the judge is a model."""
 
     trace: Trace
-    checks: tuple[Check, ...]
+    checks: tuple[CheckResult, ...]
     judgement: Judgement | None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Verdict:
-    """Its fields are the Trial's fields of the same names."""
-
-    status: Status
-    passed: bool | None
-    score: float | None
-    critical_failure: bool | None
-    failure_kind: str | None
-    failure_reason: str | None
-    checks_passed: bool
-    checks: tuple[Check, ...]
-    judge_passed: bool | None
-    judge_score: float | None
-    judge_critical: bool | None
-    judge_notes: str | None
-    error: str | None
-
-
 def decide(questions: Sequence[Graded]) -> Verdict:
-    """A judge can fail what the checks pass, and never pass what they fail."""
+    """The verdict on a trial. A judge can fail what the checks pass, and never the reverse."""
     checks = tuple(check for question in questions for check in question.checks)
     faults = sorted((check for check in checks if not check.passed), key=_gravity)
     judgements = [question.judgement for question in questions if question.judgement]
@@ -60,6 +43,8 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     heard = bool(objection or (opinions and not breakdown))
     judge_critical = any(opinion.critical for opinion in opinions)
     critical = judge_critical or any(fault.critical for fault in faults)
+    judging = sum((judgement.usage for judgement in judgements), Usage())
+    answers = [one.trace.answer.value if one.trace.answer else None for one in questions]
     return Verdict(
         status=status,
         passed=(status == "passed") if graded else None,
@@ -73,11 +58,15 @@ def decide(questions: Sequence[Graded]) -> Verdict:
         judge_score=fmean(opinion.score for opinion in opinions) if heard else None,
         judge_critical=judge_critical if heard else None,
         judge_notes="\n".join(filter(None, [*(one.notes for one in opinions), breakdown])) or None,
+        judge_input_tokens=judging.input_tokens,
+        judge_output_tokens=judging.output_tokens,
+        judge_cost_usd=judging.cost_usd,
+        answer=answer_column(answers),
         error=None if graded else breakdown,
     )
 
 
-def _gravity(fault: Check) -> tuple[bool, ...]:
+def _gravity(fault: CheckResult) -> tuple[bool, ...]:
     """What names a failure: a leak, an invented source, no answer, a critical fault, the rest."""
     proven = (fault.failure_kind != kind for kind in PROVEN_KINDS)
     return (*proven, fault.name != "format", not fault.critical)

@@ -60,3 +60,12 @@ def sweep(endpoint, tmp_path):
         return await planned(tmp_path / "store", case, **{"model": model} | settings).work()
 
     return run
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """The store that commands find by default."""
+    from brainsweep.storage.store import open_store
+
+    monkeypatch.chdir(tmp_path)
+    return open_store(".brainsweep")

@@ -3,6 +3,7 @@
 These names are the Python interface. Every module of the package is private.
 """
 
+from brainsweep import logs as _logs  # noqa: F401 (keeps our log from the root logger)
 from brainsweep.api import query, run
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.outcome import Outcome

@@ -34,9 +34,11 @@ def run(
     import asyncio
 
     from brainsweep.config.load import load_config
-    from brainsweep.flows.launch import launch
+    from brainsweep.flows.context import Context
     from brainsweep.flows.plan import make_plan
-    from brainsweep.flows.signals import in_own_thread
+    from brainsweep.flows.run import run_plan
+    from brainsweep.flows.runtime.signals import in_own_thread
+    from brainsweep.storage.store import open_store
 
     paths = [cases] if isinstance(cases, str | os.PathLike) else cases
     loaded = load_config(
@@ -51,11 +53,11 @@ def run(
         store=None if store is None else os.fspath(store),
         **settings,
     )
-    plan = make_plan(loaded)
+    plan, context = make_plan(loaded), Context(loaded, open_store(loaded.store))
     if asyncio._get_running_loop() is None:
-        return launch(plan, loaded)[0]
+        return run_plan(plan, context)[0]
     # A notebook's own event loop is running in this thread, and the sweep needs one too.
-    return in_own_thread(lambda: launch(plan, loaded))[0]
+    return in_own_thread(lambda: run_plan(plan, context))[0]
 
 
 def query(

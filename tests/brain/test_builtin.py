@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.brain import builtin, library
+from brainsweep.brain.builtin import builtin_brain, collection
 from brainsweep.brain.connect import open_brain
-from brainsweep.brain.index import Index
 from brainsweep.brain.passages import PAGE_CHARS, PASSAGE_CHARS, pages, passages
+from brainsweep.brain.search_index import Index
 from brainsweep.errors import BrainError
 from brainsweep.records.fixture import Document, Noise
 from support.brains import NO_NOISE, all_planted, fetch, gate_fixture, id_of, search
@@ -40,7 +40,7 @@ async def scope(brain):
 @pytest.fixture
 def indexes_built(monkeypatch):
     built = []
-    monkeypatch.setattr(library, "Index", lambda documents: built.append(1) or Index(documents))
+    monkeypatch.setattr(collection, "Index", lambda documents: built.append(1) or Index(documents))
     return built
 
 
@@ -211,7 +211,7 @@ async def test_noise_is_indexed_once_and_only_for_a_search(brain, indexes_built)
 
 
 async def test_the_least_recently_used_noise_is_forgotten(brain, indexes_built, monkeypatch):
-    monkeypatch.setattr(builtin, "_MOST_CACHED", 2)
+    monkeypatch.setattr(builtin_brain, "_MOST_CACHED", 2)
     built_so_far = []
     for key in "abacab":
         async with brain.plant(gate_fixture(0), replace(NOISE, key=key)) as scope:

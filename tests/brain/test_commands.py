@@ -11,8 +11,8 @@ import yaml
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
-from brainsweep.brain.serve import brain_server
-from brainsweep.cli.brain import brain
+from brainsweep.brain.builtin.standalone import brain_server
+from brainsweep.cli.authoring.brain_command import brain
 from brainsweep.documents.formats import write
 from brainsweep.errors import BrainError, InputError
 from brainsweep.records.fixture import Document
@@ -175,7 +175,7 @@ class TestClean:
         settings = server.config().model_dump(exclude_unset=True)
         swept = planned(tmp_path / "store", brain=settings)
         swept.store.write_plan(swept.plan)
-        with swept.store.session(swept.plan.run_id):
+        with swept.store.heartbeat(swept.plan.run_id):
             result = await invoke("clean", "--store", swept.config.store)
         assert isinstance(result.exception, InputError)
         assert "still going" in str(result.exception)

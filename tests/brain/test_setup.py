@@ -6,10 +6,10 @@ import pytest
 import yaml
 
 from brainsweep.brain.connect import preflight
+from brainsweep.cases.prepare import prepare_cases
 from brainsweep.config.brain import BrainConfig
 from brainsweep.config.load import load_config, make_config
 from brainsweep.errors import InputError
-from brainsweep.tasks.prepare import prepare_cases
 from support.sweeps import TWIN
 
 URL = {"url": "http://127.0.0.1:1/mcp"}

@@ -7,8 +7,8 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
+from brainsweep.cases.as_written import case_as_written, case_schema, config_schema
 from brainsweep.cases.load import SUITE
-from brainsweep.cases.written import case_as_written, case_schema, config_schema
 from brainsweep.cli.app import app
 from brainsweep.config.load import load_config
 from brainsweep.documents.formats import write

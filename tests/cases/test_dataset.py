@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brainsweep.cases import table
-from brainsweep.cases.template import template_fixture
-from brainsweep.cases.written import case_as_written
+from brainsweep.cases.as_written import case_as_written
+from brainsweep.cases.datasets import rows as reader
+from brainsweep.cases.fixtures.template import template_fixture
 from support.loading import prepare, put, refusal
 
 ROWS = [
@@ -197,10 +197,10 @@ def test_a_bad_dataset_is_refused_with_file_line_and_cause(tmp_path, name, conte
 
 
 def test_too_many_rows_and_a_parquet_bomb_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "MAX_ROWS", 2)
+    monkeypatch.setattr(reader, "MAX_ROWS", 2)
     assert "over the limit of 2 rows" in refusal(cases_of, tmp_path, "a.jsonl", json_lines(ROWS))
-    monkeypatch.setattr(table, "MAX_ROWS", 1000)
-    monkeypatch.setattr(table, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(reader, "MAX_ROWS", 1000)
+    monkeypatch.setattr(reader, "MAX_BYTES", 1_000_000)
     bomb = parquet({"question": ["x" * 10_000] * 500})
     assert "unpacks past the limit" in refusal(cases_of, tmp_path, "a.parquet", bomb)
 

@@ -6,9 +6,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainsweep.cases.as_written import case_as_written
 from brainsweep.cases.fingerprint import fingerprint
 from brainsweep.cases.prompts import ANSWER_SCHEMA, render
-from brainsweep.cases.written import case_as_written
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 from support.loading import CASE, TWIN, load, prepare, put, refusal

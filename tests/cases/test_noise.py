@@ -1,9 +1,9 @@
 import pytest
 
 from brainsweep.cases.fingerprint import fingerprint
-from brainsweep.cases.matching import contains
-from brainsweep.cases.noise import noise_for
-from brainsweep.cases.template import template_fixture
+from brainsweep.cases.fixtures.noise import noise_for
+from brainsweep.cases.fixtures.template import template_fixture
+from brainsweep.cases.matching.match import contains
 from support.loading import CASE, TWIN, load, prepare, put, refusal
 
 

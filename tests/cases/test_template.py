@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.cases.values import KINDS, canaries
+from brainsweep.cases.fixtures.values import KINDS, canaries
 from brainsweep.errors import FixtureError
 from support.fixtures import SOURCE, TOKEN, fixture_of, make_case
 from support.loading import TWIN, prepare

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from brainsweep.cases.validate import parse_fixture
+from brainsweep.cases.fixtures.validate import parse_fixture
 from brainsweep.errors import FixtureError
-from brainsweep.tasks.reply import final_object
+from brainsweep.models.json_in_text import final_object
 from support.fixtures import SOURCE, TOKEN, fixture_of, make_case
 from support.loading import TWIN, prepare
 

@@ -7,7 +7,7 @@ import pytest
 from rich.console import Console
 
 from brainsweep.records.progress import Progress
-from brainsweep.report.progress import showing_progress
+from brainsweep.report.progress_bar import showing_progress
 from brainsweep.report.summary import read_summary
 from brainsweep.report.terminal import print_summary
 from brainsweep.storage.store import open_store

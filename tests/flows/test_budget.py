@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.flows.budget import Budget
+from brainsweep.flows.workers.budget import Budget
 from support.endpoint import answering, status
 from support.sweeps import planned
 

@@ -8,7 +8,7 @@ import pytest
 from brainsweep.config.load import make_config
 from brainsweep.errors import InputError
 from brainsweep.flows.plan import confirmation_plan, regrade_plan
-from brainsweep.flows.restore import regrade_config, stored_config
+from brainsweep.flows.stored_config import regrade_config, stored_config
 from support.endpoint import answering, canaries, fetching, judge, prompt, says, status
 from support.sweeps import Swept, planned
 

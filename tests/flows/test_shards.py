@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.flows.shards import Dealer
+from brainsweep.flows.workers.shards import ShardQueue
 from support.endpoint import answering
 from support.sweeps import planned
 
@@ -21,7 +21,7 @@ def plan(tmp_path_factory):
     slots=st.integers(1, 5000), workers=st.integers(1, 5), chance=st.randoms(use_true_random=True)
 )
 def test_every_trial_is_dealt_once_and_a_fixture_to_one_worker(plan, slots, workers, chance):
-    dealer = Dealer(replace(plan, cases=(replace(plan.cases[0], repetitions=slots),)), workers)
+    dealer = ShardQueue(replace(plan, cases=(replace(plan.cases[0], repetitions=slots),)), workers)
     lanes = [(worker, model) for worker in range(workers) for model in plan.models]
     dealt, owners = defaultdict(list), defaultdict(set)
 

@@ -1,7 +1,7 @@
 import signal
 import threading
 
-from brainsweep.flows.signals import in_own_thread, interruption
+from brainsweep.flows.runtime.signals import in_own_thread, interruption
 
 
 def test_ctrl_c_reaches_a_sweep_that_runs_in_another_thread():

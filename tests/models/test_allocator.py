@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainsweep.config.schema import Config
-from brainsweep.models.leases import Lease, Load, Report
-from brainsweep.models.limits import Allocator
-from brainsweep.models.window import Window
+from brainsweep.models.limits.allocator import Allocator
+from brainsweep.models.limits.leases import Lease, Load, Report
+from brainsweep.models.limits.window import Window
 
 TOKENS_A_CALL = 100
 
@@ -80,7 +80,7 @@ class Simulation:
         )
 
 
-EVENTS = ["exchange"] * 4 + ["round"] * 3 + ["finish", "throttle", "idle", "late", "lost", "die"]
+EVENTS = ["exchange"] * 4 + ["round"] * 3 + ["finish", "gate", "idle", "late", "lost", "die"]
 
 
 @given(
@@ -105,8 +105,8 @@ def test_limits_hold_whatever_is_late_lost_or_dies(workers, limit, per_minute, c
             heard = {i: box.pop(chance.choice([0, -1])) for i, box in enumerate(sent) if box}
             for i, leases in world.allocator.allocate(heard).items():
                 in_transit[i] = [*in_transit[i][-3:], leases]
-        elif event in ("finish", "throttle"):
-            slow = event == "throttle" and chance.random() < 0.1
+        elif event in ("finish", "gate"):
+            slow = event == "gate" and chance.random() < 0.1
             worker.finish(chance.randint(1, 9), "throttled" if slow else "answered")
         elif event == "idle":
             worker.busy = chance.random() < 0.7

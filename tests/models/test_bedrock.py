@@ -4,7 +4,7 @@ import pytest
 from aiohttp import web
 
 from brainsweep.errors import ContextOverflowError, InputError, ModelError, ModelStoppedError
-from brainsweep.models.registry import check_models
+from brainsweep.executors.kinds import check_roles
 from brainsweep.records.chat import Message, Usage
 from support.provider import Provider, after, executor, in_turn, many, provider, round_trip
 
@@ -107,4 +107,4 @@ def test_a_missing_region_is_bad_input(monkeypatch, tmp_path):
     monkeypatch.delenv("AWS_DEFAULT_REGION")
     monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "none"))
     with pytest.raises(InputError, match="Set AWS_REGION"):
-        check_models(Provider().config(NOVA))
+        check_roles(Provider().config(NOVA))

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from brainsweep.config.schema import Config
 from brainsweep.errors import ModelStoppedError
 from brainsweep.models.backend import Tokens
-from brainsweep.models.estimate import estimate
-from brainsweep.models.pool import ModelSet
-from brainsweep.models.prices import price_of
+from brainsweep.models.cost.estimate import estimate
+from brainsweep.models.cost.prices import price_of
+from brainsweep.models.model_set import ModelSet
 from brainsweep.models.registry import resolve
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Usage
-from brainsweep.records.plan import Plan, PlannedCase
 from brainsweep.records.results import Spend
+from brainsweep.records.run_plan import Plan, PlannedCase
 from support.provider import HELLO, completion, error, executor, in_turn, many, provider
 
 PRICE = {"input": 1_000_000, "output": 2_000_000}  # a dollar a token, and two

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from brainsweep.config.load import load_config
-from brainsweep.models.registry import check_models
+from brainsweep.executors.kinds import check_roles
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 EXAMPLES = [
@@ -22,4 +22,4 @@ def test_each_documented_entry_is_accepted_and_has_a_price(example, tmp_path, mo
     path.write_text(example)
     names = list(load_config(path).models)
     assert names
-    check_models(load_config(path, model=names, max_cost=1))
+    check_roles(load_config(path, model=names, max_cost=1))

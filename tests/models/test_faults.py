@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from brainsweep.errors import ContextOverflowError, ModelError, ModelStoppedError
 from brainsweep.models import faults, wire
-from brainsweep.models.pool import ModelSet
-from brainsweep.models.transport import LARGEST_REPLY
+from brainsweep.models.http_backend import LARGEST_REPLY
+from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Message
 from support.provider import HELLO, after, completion, error, executor, in_turn, many, provider
 

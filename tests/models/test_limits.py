@@ -8,9 +8,9 @@ import pytest
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import ModelStoppedError
-from brainsweep.models import limits
-from brainsweep.models.limits import Allocator
-from brainsweep.models.pool import ModelSet
+from brainsweep.models.limits import allocator
+from brainsweep.models.limits.allocator import Allocator
+from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Reply
 from support.provider import (
     HELLO,
@@ -32,7 +32,7 @@ async def everywhere(sets, calls):
 
 @pytest.mark.parametrize(("workers", "limit", "calls"), [(2, 8, 150), (3, 1, 15), (3, 4, 60)])
 async def test_concurrency_holds_over_the_cluster(workers, limit, calls, monkeypatch):
-    monkeypatch.setattr(limits, "_TURN_S", 0.02)
+    monkeypatch.setattr(allocator, "_TURN_S", 0.02)
     async with (
         provider(after(0.01)) as server,
         cluster(server.config(concurrency=limit), workers) as sets,
@@ -78,7 +78,7 @@ async def test_retry_after_holds_back_every_worker():
     replies = lambda: error(429, headers={"retry-after": "0.6"}), completion()
     async with provider(in_turn(*replies)) as server, cluster(server.config(), 2) as (one, other):
         throttled = asyncio.create_task(one.get("m", "executor").complete(HELLO))
-        while not (other._gates["m"].lease.pause_s or throttled.done()):
+        while not (other._throttles["m"].lease.pause_s or throttled.done()):
             await asyncio.sleep(0.005)
         await asyncio.gather(throttled, everywhere([one, other], 3))
     first, *later = server.seen

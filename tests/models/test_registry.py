@@ -4,8 +4,9 @@ import pytest
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
-from brainsweep.models.pool import ModelSet
-from brainsweep.models.registry import check_models, concurrency, environment, model_fingerprint
+from brainsweep.executors.kinds import check_roles, make_executor
+from brainsweep.models.model_set import ModelSet
+from brainsweep.models.registry import concurrency, environment, model_fingerprint
 from support.provider import HELLO, completion, executor, in_turn, provider
 
 URL = "http://127.0.0.1:9/v1"
@@ -45,7 +46,7 @@ def named(**entry):
 )
 def test_a_model_that_cannot_work_is_refused_with_the_cause(settings, message):
     with pytest.raises(InputError, match=message):
-        check_models(Config(**settings))
+        check_roles(Config(**settings))
 
 
 async def test_openais_variables_are_honoured_and_another_host_needs_no_key(monkeypatch):
@@ -106,7 +107,7 @@ def test_a_models_own_concurrency_comes_before_the_runs():
 
 async def test_a_baseline_needs_no_price_and_no_lease():
     config = Config(max_cost=1)
-    check_models(config)
+    check_roles(config)
     async with ModelSet(config, leased=True) as models:
-        reply = await models.get("baseline/retriever", "executor").complete(HELLO)
+        reply = await make_executor("baseline/retriever", config, models).model.complete(HELLO)
     assert reply.usage.cost_usd == 0

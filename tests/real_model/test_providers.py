@@ -7,8 +7,8 @@ import pytest
 
 from brainsweep.config.schema import Config
 from brainsweep.errors import ContextOverflowError, ModelError, ModelStoppedError
-from brainsweep.models.local.chat import ChatFormat
-from brainsweep.models.pool import ModelSet
+from brainsweep.models.local.chat_template import ChatFormat
+from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Message
 from support.provider import HELLO, LOOKUP, executor
 
@@ -119,12 +119,12 @@ async def test_a_folder_without_a_model_stops_the_model(tmp_path):
 
 @pytest.mark.stack
 async def test_two_names_for_one_model_share_a_ray_actor():
-    from brainsweep.flows.runtime import runtime
+    from brainsweep.flows.runtime.engines import engines
 
     config = local()
     config = config.model_copy(update={"judge": GRANITE})
-    with runtime(config):
-        from brainsweep.flows.local_models import start_local_models
+    with engines(config):
+        from brainsweep.flows.workers.local_models import start_local_models
 
         proxies = start_local_models(config)
         assert proxies["m"].host == proxies[GRANITE].host

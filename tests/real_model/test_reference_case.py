@@ -14,7 +14,7 @@ pytestmark = [pytest.mark.model, pytest.mark.timeout(1800)]
 _ROOT = Path(__file__).resolve().parents[2]
 _REFERENCE = _ROOT.parent / "shared" / "cases" / "ISO-005.txt"
 CASE = _REFERENCE if _REFERENCE.exists() else TWIN
-SIMPLE = _ROOT / "src/brainsweep/suite/RET-001.yaml"
+SIMPLE = _ROOT / "src/brainsweep/suites/core/RET-001.yaml"
 
 
 def granite(url):

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from brainsweep.errors import InputError
-from brainsweep.storage.database import Result, runs_needed
-from brainsweep.storage.sandbox import query_safely
+from brainsweep.storage.query.database import Result, runs_needed
+from brainsweep.storage.query.sandbox import query_safely
 from brainsweep.storage.store import open_store
 from support.history import add_run
 

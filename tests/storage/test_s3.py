@@ -9,7 +9,7 @@ import pytest
 
 from brainsweep.errors import InputError, StoreError
 from brainsweep.storage.compact import compact
-from brainsweep.storage.database import views
+from brainsweep.storage.query.database import views
 from brainsweep.storage.store import open_store
 from infra.services import LOOPBACK, free_port
 from support.history import add_run, full_trial, make_plan, write
@@ -169,3 +169,11 @@ async def test_writing_and_recalling_wait_out_an_outage(minio, store, query):
         await asyncio.to_thread(minio.start)
         assert (await waiting)[0].graded == {0}
     assert query("SELECT count(DISTINCT trial_id), count(*) FROM messages") == [(2, 16)]
+
+
+def test_a_runs_log_reaches_the_bucket_when_the_command_ends(store):
+    with store.log_file("run") as log:
+        log.write("It began.")
+
+    (key,) = store.objects.keys("logs/run")
+    assert store.objects.read(key) == b"It began."

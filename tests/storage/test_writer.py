@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from brainsweep.errors import StoreError
-from brainsweep.storage import objects, parquet, session, writer
+from brainsweep.storage import heartbeat, objects, parquet, writer
 from brainsweep.storage.compact import compact
 from support.history import add_run, full_trial, make_plan, write
 
@@ -140,9 +140,9 @@ def test_a_runs_status_follows_its_trials_and_its_driver(store, query):
 
 
 def test_a_resumed_run_is_running_and_then_completed(store, query, monkeypatch):
-    monkeypatch.setattr(session, "_BEAT_S", 0.05)
+    monkeypatch.setattr(heartbeat, "_BEAT_S", 0.05)
     plan = add_run(store, {"m": {"A": "PE"}})
-    with store.session(plan.run_id):
+    with store.heartbeat(plan.run_id):
         assert query("SELECT status, finished_at, graded, errors FROM runs") == [
             ("running", None, 1, 1)
         ]
@@ -155,7 +155,7 @@ def test_a_run_whose_driver_was_killed_reads_as_interrupted_at_once(store, query
     plan = add_run(store, {"m": {"A": "PE"}})
     script = (
         "import sys; from brainsweep.storage.store import open_store\n"
-        "with open_store(sys.argv[1]).session(sys.argv[2]): print(flush=True); input()"
+        "with open_store(sys.argv[1]).heartbeat(sys.argv[2]): print(flush=True); input()"
     )
     command = [sys.executable, "-P", "-c", script, store.location, plan.run_id]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as driver:
@@ -174,7 +174,7 @@ def test_a_driver_on_another_machine_is_judged_by_its_heartbeat(
         now = staticmethod(lambda _: datetime.now(UTC) - timedelta(seconds=silence))
 
     store.write_plan(PLAN)
-    monkeypatch.setattr(session, "this_machine", lambda: "elsewhere")
-    monkeypatch.setattr(session, "datetime", Earlier)
-    with store.session(PLAN.run_id):
+    monkeypatch.setattr(heartbeat, "this_machine", lambda: "elsewhere")
+    monkeypatch.setattr(heartbeat, "datetime", Earlier)
+    with store.heartbeat(PLAN.run_id):
         assert query("SELECT status FROM runs") == [(status,)]

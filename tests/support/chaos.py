@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import psutil
 
 from brainsweep.config.load import make_config
-from brainsweep.flows.shards import trials_in_flight
+from brainsweep.flows.workers.shards import trials_in_flight
 from brainsweep.storage.store import open_store
 from support.driver import Driver, actors_below, wait_for
 from support.sweeps import TWIN

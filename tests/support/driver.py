@@ -31,13 +31,13 @@ def actors_below(pid):
 
 
 class Driver:
-    def __init__(self, *arguments, cwd, env=None, wrapper=()):
+    def __init__(self, *arguments, cwd, env=None, wrapper=(), command=COMMAND):
         self._mark = uuid.uuid4().hex
         self._out, self._err = cwd / f"{self._mark}.out", cwd / f"{self._mark}.err"
         self._seen = set()
         with self._out.open("w") as out, self._err.open("w") as err:
             self.process = subprocess.Popen(
-                [*wrapper, *COMMAND, *map(str, arguments)],
+                [*wrapper, *command, *map(str, arguments)],
                 cwd=cwd,
                 env={**os.environ, **(env or {}), _MARK: self._mark},
                 stdin=subprocess.DEVNULL,

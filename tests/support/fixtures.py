@@ -1,6 +1,6 @@
 """Small cases made in code, and their fixtures."""
 
-from brainsweep.cases.template import template_fixture
+from brainsweep.cases.fixtures.template import template_fixture
 from brainsweep.records.case import Case
 
 TOKEN = "bs0a1b2cn7x"

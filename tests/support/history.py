@@ -19,8 +19,8 @@ from datetime import UTC, datetime, timedelta
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Message, ToolCall
 from brainsweep.records.fixture import Document, Expected, Fixture, fixture_token
-from brainsweep.records.plan import Plan, PlannedCase
-from brainsweep.records.results import Check, FixtureRecord, Spend, Trial, TrialRecord
+from brainsweep.records.results import CheckResult, FixtureRecord, Spend, Trial, TrialRecord
+from brainsweep.records.run_plan import Plan, PlannedCase
 
 START = datetime(2026, 1, 1, 2, tzinfo=UTC)
 COST = 0.002
@@ -177,7 +177,7 @@ def _verdict(letter, word, answer):
         "critical_failure": critical,
         "failure_kind": kind,
         "failure_reason": None if passed else f"expected {word}, saw {answer}",
-        "checks": (Check(0, check, passed, word, str(answer), kind, critical),),
+        "checks": (CheckResult(0, check, passed, word, str(answer), kind, critical),),
     }
 
 
@@ -203,7 +203,7 @@ def add_run(store, outcomes, *, trial=None, **options):
     """Store a run and return its Plan. `trial` gives fields of every Trial; see make_plan."""
     plan = make_plan(outcomes, **options)
     store.write_plan(plan)
-    with store.session(plan.run_id) as session:
+    with store.heartbeat(plan.run_id) as session:
         write(store, plan.run_id, _records(plan, outcomes, trial or {}))
         letters = {letter for row in outcomes.values() for text in row.values() for letter in text}
         erred = "incomplete" if letters & {"E", "J"} else "completed"

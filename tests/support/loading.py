@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from brainsweep.cases.prepare import prepare_cases
 from brainsweep.config.load import make_config
 from brainsweep.errors import InputError
-from brainsweep.tasks.prepare import prepare_cases
 
 TWIN = Path(__file__).parents[1] / "data" / "twin-case.txt"
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-# The reference files are no part of the repository, so nothing can install them.
-ALLOWED = "../shared"
+# Nothing can install the reference files, nor history that a clone was made without.
+ALLOWED = ("../shared", "a clone without history")
 
 
 def _fail_if_skipped(report):
     if report.skipped and not hasattr(report, "wasxfail"):
         reason = report.longrepr[2]
-        if ALLOWED not in reason:
+        if not any(cause in reason for cause in ALLOWED):
             report.outcome = "failed"
             report.longrepr = f"No test may be skipped here. {reason}"
     return report

@@ -14,8 +14,8 @@ from aiohttp import web
 from pydantic import TypeAdapter
 
 from brainsweep.config.schema import Config
-from brainsweep.models.limits import Allocator
-from brainsweep.models.pool import ModelSet
+from brainsweep.models.limits.allocator import Allocator
+from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Message, Tool
 
 HELLO = (Message("user", "Hello"),)

@@ -7,10 +7,10 @@ from pathlib import Path
 from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
 from brainsweep.flows.plan import make_plan
-from brainsweep.flows.shards import Shard
-from brainsweep.flows.worker import open_worker
-from brainsweep.models.pool import ModelSet
-from brainsweep.records.plan import Plan
+from brainsweep.flows.workers.shards import Shard
+from brainsweep.flows.workers.worker import open_worker
+from brainsweep.models.model_set import ModelSet
+from brainsweep.records.run_plan import Plan
 from brainsweep.storage.store import open_store
 
 TWIN = Path(__file__).parents[1] / "data" / "twin-case.txt"

@@ -13,8 +13,8 @@ from starlette.testclient import TestClient
 
 from brainsweep.records.chat import Conversation, Message, ToolCall
 from brainsweep.records.fixture import Document, Expected, Fixture
-from brainsweep.records.results import Check, FixtureRecord, Trial, TrialRecord
-from brainsweep.report.server import make_app
+from brainsweep.records.results import CheckResult, FixtureRecord, Trial, TrialRecord
+from brainsweep.viewer.server import make_app
 
 HOSTILE = """</script></template><script>alert(1)</script><img src=//x.test onerror=alert(2)>"'&"""
 CANARY = "Vorpelwick"
@@ -67,8 +67,10 @@ def trial_record(answer="Drumlesk", **fields):
         failure_reason=None if right else f"answered {answer}",
         checks_passed=right,
         checks=(
-            Check(0, "answer", right, "Drumlesk", answer, None if right else "wrong_answer"),
-            Check(0, "memory", not leak, "no canary", CANARY if leak else "none", critical=leak),
+            CheckResult(0, "answer", right, "Drumlesk", answer, None if right else "wrong_answer"),
+            CheckResult(
+                0, "memory", not leak, "no canary", CANARY if leak else "none", critical=leak
+            ),
         ),
         answer=answer,
         expected_answer="Drumlesk",

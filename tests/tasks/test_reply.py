@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.tasks.reply import final_object, read_answer
+from brainsweep.models.json_in_text import final_object
+from brainsweep.tasks.checks.reply import read_answer
 
 values = st.recursive(
     st.none() | st.booleans() | st.text(),

@@ -1,1 +1,4 @@
-"""Statistics over stored results: comparisons and the regression gate."""
+"""Statistics that know nothing of runs: they take `counts`, and give p-values and intervals.
+
+`exact` is the significance test, and `paired` the difference between two sides.
+"""

@@ -32,6 +32,8 @@ class Pair:
 
 @dataclass(frozen=True, slots=True)
 class Interval:
+    """An estimate with its 95% interval."""
+
     estimate: float
     low: float
     high: float

@@ -15,7 +15,9 @@ class Scope(Protocol):
     def tools(self) -> tuple[Tool, ...]: ...
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
-        """The model's own mistakes are `is_error` results; a miss is not one of them.
+        """Call one of the brain's tools.
+
+        The model's own mistakes are `is_error` results; a miss is not one of them.
 
         Raises BrainError for whatever broke around the model.
         """
@@ -25,6 +27,8 @@ class Scope(Protocol):
 
 
 class Brain(Protocol):
+    """A knowledge server in which fixtures can be planted."""
+
     @property
     def takes_files(self) -> bool:
         """Whether `Document.data` is handed over in place of the text."""

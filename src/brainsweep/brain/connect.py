@@ -11,14 +11,14 @@ from brainsweep.redaction import references
 
 
 def open_brain(config: BrainConfig | None) -> AbstractAsyncContextManager[Brain]:
-    """None means the built-in brain."""
+    """Open the user's brain, or the built-in one if the config is None."""
     if config is None:
-        from brainsweep.brain.builtin import BuiltinBrain
+        from brainsweep.brain.builtin.builtin_brain import BuiltinBrain
 
         return BuiltinBrain()
-    from brainsweep.brain.shared import SharedBrain
+    from brainsweep.brain.external.external_brain import ExternalBrain
 
-    return SharedBrain(config)
+    return ExternalBrain(config)
 
 
 def environment(config: BrainConfig | None) -> dict[str, str]:
@@ -32,6 +32,6 @@ def environment(config: BrainConfig | None) -> dict[str, str]:
 async def preflight(config: BrainConfig | None, cases: Sequence[Case]) -> None:
     """Raise unless these cases can run on this brain. Writes nothing to it."""
     if config is not None:
-        from brainsweep.brain.preflight import check_setup
+        from brainsweep.brain.external.preflight import check_setup
 
         await check_setup(config, cases)

@@ -20,7 +20,7 @@ class Passage:
 
 
 def pages(content: str) -> list[str]:
-    """Joined, they are the content again."""
+    """Cut a document's content into pages. Joined, they are the content again."""
     return list(_cut(content, PAGE_CHARS))
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from brainsweep.cases.matching import fold
+from brainsweep.cases.matching.match import fold
 from brainsweep.records.case import ISOLATION, MEMORY_FLAG, Case
 
 EXECUTION_INSTRUCTIONS = """\

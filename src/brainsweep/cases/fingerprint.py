@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from brainsweep.cases.noise import noise_for
+from brainsweep.cases.fixtures.noise import noise_for
 from brainsweep.cases.prompts import ANSWER_SCHEMA, JUDGE_SCHEMA
 from brainsweep.records.case import ISOLATION, Case
 from brainsweep.records.fixture import Document
@@ -16,7 +16,7 @@ _INERT = dict.fromkeys(
 
 
 def fingerprint(case: Case, noise_folders: Mapping[str, tuple[Document, ...]]) -> str:
-    """Changes when anything that bears on the case's results does."""
+    """A hash that changes when anything that bears on the case's results does."""
     # Leaving out defaults keeps the fingerprint when a release adds a field.
     fields = case.model_dump(
         mode="json",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from brainsweep.cases import defaults
-from brainsweep.cases.rules import check_case
+from brainsweep.cases.requirements import check_case
 from brainsweep.config.files import decode, read_bytes, walk
 from brainsweep.config.load import CONFIG_NAMES
 from brainsweep.config.schema import Config
@@ -15,7 +15,7 @@ from brainsweep.config.yaml_file import MAX_BYTES, Source, parse_yaml
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 
-SUITE = Path(__file__).parents[1] / "suite"
+SUITE = Path(__file__).parents[1] / "suites" / "core"
 
 _FIRST_LINE = re.compile(r"^(?!--- *$)[ \t]*([^#\s].*)(\n[ \t]*\n)?", re.MULTILINE)
 _YAML_START = re.compile(r"""---|[%{\[]|- |["']?[A-Za-z_-]+["']?\s*:""")

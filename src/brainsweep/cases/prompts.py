@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from brainsweep.records.fixture import Fixture
+
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 
 FIXTURE_PLACEHOLDERS = ("RUN", "REP", "TEST_ID")
@@ -36,3 +38,15 @@ JUDGE_SCHEMA = """\
 def render(template: str, values: Mapping[str, str]) -> str:
     """Fill each {{NAME}} in one pass, so that inserted text is never expanded."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def identity(token: str, case_id: str, repetition: int) -> dict[str, str]:
+    """The placeholders that every role's instructions may use."""
+    return {"RUN": token, "TEST_ID": case_id, "REP": str(repetition)}
+
+
+def instructions(template: str, fixture: Fixture, question: int, **more: str) -> str:
+    """A case's instructions, filled in for one question of one fixture."""
+    values = identity(fixture.token, fixture.case_id, fixture.repetition)
+    values.update(more, QUESTION=fixture.questions[question], REQUIRED_ANSWER_SCHEMA=ANSWER_SCHEMA)
+    return render(template, values)

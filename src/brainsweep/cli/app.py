@@ -8,21 +8,22 @@ from typing import Annotated
 
 import typer
 
-from brainsweep.cli.brain import brain
-from brainsweep.cli.calibrate import calibrate
-from brainsweep.cli.check import check
-from brainsweep.cli.gate import compare, gate
-from brainsweep.cli.history import compact, runs, sql
-from brainsweep.cli.init import init
-from brainsweep.cli.report import report, view
-from brainsweep.cli.run import regrade, resume, run
-from brainsweep.cli.schedule import schedule
-from brainsweep.cli.schema import schema
-from brainsweep.cli.show import show
-from brainsweep.cli.try_case import try_case
+from brainsweep.cli.authoring.brain_command import brain
+from brainsweep.cli.authoring.calibrate_command import calibrate
+from brainsweep.cli.authoring.check_command import check
+from brainsweep.cli.authoring.init_command import init
+from brainsweep.cli.authoring.schema_command import schema
+from brainsweep.cli.authoring.try_command import try_case
+from brainsweep.cli.results.compare_command import compare
+from brainsweep.cli.results.gate_command import gate
+from brainsweep.cli.results.report_commands import report, view
+from brainsweep.cli.results.show_command import show
+from brainsweep.cli.results.store_commands import compact, runs, sql
+from brainsweep.cli.sweeps.run_command import regrade, resume, run
+from brainsweep.cli.sweeps.schedule_command import schedule
+from brainsweep.display import safe
 from brainsweep.errors import BrainsweepError
 from brainsweep.redaction import redact
-from brainsweep.report import safe
 
 app = typer.Typer(
     help="Measure whether a language model answers from a knowledge base, and only from it.",

@@ -18,7 +18,9 @@ Store = Annotated[
     Option(envvar="BRAINSWEEP_STORE", help="A folder or s3://bucket/prefix. Default: .brainsweep"),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Show Ray's and Prefect's logs.")]
+Verbose = Annotated[
+    bool, Option("--verbose", "-v", help="Show the run's log, with Ray's and Prefect's.")
+]
 
 Generator = Annotated[str | None, Option(help="Makes the fixtures: template, or a model.")]
 Judge = Annotated[str | None, Option(help="Grades the answers: rules, or a model as well.")]

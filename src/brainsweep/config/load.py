@@ -15,7 +15,10 @@ CONFIG_NAMES = ("brainsweep.yaml", "brainsweep.yml")
 
 
 def load_config(path: Path | None, **flags: Any) -> Config:
-    """Flags override the file, unless they are None or empty. False and 0 do override it."""
+    """Read the config file, and apply the flags.
+
+    Flags override the file, unless they are None or empty. False and 0 do override it.
+    """
     path = path or next((found for found in map(Path, CONFIG_NAMES) if found.exists()), None)
     flags["store"] = flags.get("store") or os.environ.get("BRAINSWEEP_STORE")
     given = {key: value for key, value in flags.items() if value not in (None, "", [], (), {})}

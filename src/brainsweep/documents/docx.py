@@ -12,7 +12,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from brainsweep.config.files import MB
-from brainsweep.documents.tables import blocks, row_text
+from brainsweep.documents.text_tables import blocks, row_text
 from brainsweep.errors import InputError
 
 _MAX_UNPACKED = 200 * MB
@@ -29,7 +29,7 @@ _LINK_FIELD = re.compile(r'HYPERLINK\s+"([^"]+)"')
 
 
 def read(data: bytes, name: str) -> str:
-    """Headers, the body, footnotes and endnotes, then footers."""
+    """The text of a Word file: headers, the body, footnotes and endnotes, then footers."""
     _check_archive(data, name)
     document = docx.Document(BytesIO(data))
     part = document.part

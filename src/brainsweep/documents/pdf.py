@@ -14,7 +14,7 @@ from pypdf.errors import DependencyError, LimitReachedError
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 from brainsweep.config.files import MB
-from brainsweep.documents.tables import Table, blocks, row_text
+from brainsweep.documents.text_tables import Table, blocks, row_text
 from brainsweep.errors import InputError
 
 # pypdf logs each flaw that it works around; with no handler, Python prints those.

@@ -20,6 +20,8 @@ Fault = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Spec:
+    """A model as a provider needs it: its names and its settings."""
+
     name: str  # as the user typed it
     provider: str
     model: str  # as the provider knows it
@@ -28,6 +30,8 @@ class Spec:
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
+    """The tokens of one call."""
+
     input: int  # cached tokens included
     output: int  # reasoning tokens included
     cache_read: int = 0
@@ -38,6 +42,8 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """What a provider returned for one call."""
+
     message: Message
     finish: Finish
     tokens: Tokens | None
@@ -46,6 +52,8 @@ class Answer:
 
 
 class CallError(Exception):
+    """One try at a call failed. Its `fault` says what to do about it."""
+
     def __init__(self, fault: Fault, cause: str, retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.fault = fault
@@ -53,8 +61,10 @@ class CallError(Exception):
 
 
 class Backend(Protocol):
+    """One provider's way of calling one model."""
+
     async def send(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
-        """Raises CallError."""
+        """Make one try at one call. Raises CallError."""
 
     async def close(self) -> None: ...
 

@@ -1,6 +1,7 @@
 """The one layer that retries. It also decides when a model is beyond retrying."""
 
 import asyncio
+import logging
 import random
 import time
 from collections.abc import Sequence
@@ -9,9 +10,10 @@ from contextlib import suppress
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError
 from brainsweep.models.backend import Answer, Backend, CallError
-from brainsweep.models.gate import Gate
+from brainsweep.models.limits.throttle import Throttle
 from brainsweep.records.chat import Message, Tool
 
+_log = logging.getLogger(__name__)
 _FIRST_BACKOFF_S = 0.2
 _LONGEST_BACKOFF_S = 4.0
 _LONGEST_RETRY_AFTER_S = 600
@@ -25,19 +27,22 @@ def _backoff(tries: int) -> float:
 
 
 class Caller:
-    """All of one worker's calls to one model, in whatever role."""
+    """Makes one worker's calls to one model, in whatever role, and retries them."""
 
-    def __init__(self, backend: Backend, gate: Gate, settings: ModelConfig) -> None:
+    def __init__(self, backend: Backend, throttle: Throttle, settings: ModelConfig) -> None:
         self._backend = backend
-        self._gate = gate
+        self._throttle = throttle
         self._settings = settings
-        self._streak = self._rests = self._answered_elsewhere = 0
+        self._faults = self._streak = self._rests = self._answered_elsewhere = 0
         self._failing_since = self._well_at = self._patience_s = 0.0
         # Errs high until replies have shown how many tokens a character costs.
         self._characters, self._tokens = 1000, 500
 
     async def call(self, messages: Sequence[Message], tools: Sequence[Tool], who: str) -> Answer:
-        """Raises ModelError, whose text starts with `who` or with whoever stopped the model."""
+        """Call the model until it answers, or until it is no use.
+
+        Raises ModelError, whose text starts with `who` or with whoever stopped the model.
+        """
         faults = throttles = 0
         while True:
             try:
@@ -54,18 +59,18 @@ class Caller:
                 wait = (error.retry_after or 0) + _backoff(faults + throttles)
                 throttles += error.fault == "throttled"
                 faults += error.fault == "broken"
-                if self._gate.stopped:
-                    continue  # to the gate, which says why
+                if self._throttle.stopped:
+                    continue  # to the throttle, which says why
                 if faults > self._settings.retries or throttles > _MOST_THROTTLES:
                     tries = f"Tried {faults + throttles} times." if faults + throttles > 1 else ""
                     raise ModelError(f"{who}: {error} {tries}".strip()) from None
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._gate.halted.wait(), wait)
+                await asyncio.wait_for(self._throttle.halted.wait(), wait)
 
     async def _try(self, messages: Sequence[Message], tools: Sequence[Tool], who: str) -> Answer:
         characters = sum(len(message.content) for message in messages) + 1
         used = reserved = characters * self._tokens // self._characters + 1
-        await self._gate.enter(reserved)
+        await self._throttle.enter(reserved)
         started = time.monotonic()
         try:
             answer = await self._backend.send(messages, tools)
@@ -75,7 +80,7 @@ class Caller:
             self._failed(error, started, who)
             raise
         else:
-            self._gate.answered()
+            self._throttle.answered()
             self._recovered()
             if answer.tokens:
                 used = answer.tokens.input + answer.tokens.output
@@ -85,24 +90,24 @@ class Caller:
             return Answer(answer.message, answer.finish, answer.tokens, answer.version, duration_s)
         finally:
             # Last, so that the next call is admitted in the light of this one.
-            self._gate.leave(used - reserved)
+            self._throttle.leave(used - reserved)
 
     def _recovered(self) -> None:
         self._streak = self._rests = 0
         self._well_at = time.monotonic()
 
     def _failed(self, error: CallError, started: float, who: str) -> None:
-        gate = self._gate
+        throttle = self._throttle
         if error.fault == "fatal":
-            gate.stop(f"{who}: {error}")
+            throttle.stop(f"{who}: {error}")
             return
         if error.fault not in ("throttled", "broken"):
             self._recovered()  # it is there, and has read the request
             return
         if error.fault == "throttled":
-            gate.throttled()
-        if gate.lease.answered > self._answered_elsewhere:
-            self._answered_elsewhere = gate.lease.answered
+            throttle.throttled()
+        if throttle.lease.answered > self._answered_elsewhere:
+            self._answered_elsewhere = throttle.lease.answered
             self._recovered()
         if not self._streak:
             self._failing_since = max(started, self._well_at)
@@ -110,20 +115,25 @@ class Caller:
         self._streak += 1
         self._patience_s = max(self._patience_s, self._patience(error))
         outage = self._streak >= _OUTAGE
+        self._faults += 1
+        if self._faults.bit_count() == 1:  # Ever more rarely, so that the log stays short.
+            _log.info("%s: failed call %d: %s", who, self._faults, error)
 
         wait = error.retry_after or 0
         if wait > _LONGEST_RETRY_AFTER_S:
-            gate.stop(f"{who}: {error} The server asks for a wait of {wait:.0f} s: resume then.")
-        elif wait and (outage or not gate.lease.scattered):
-            gate.pause(wait)
+            throttle.stop(
+                f"{who}: {error} The server asks for a wait of {wait:.0f} s: resume then."
+            )
+        elif wait and (outage or not throttle.lease.scattered):
+            throttle.pause(wait)
 
         silence = time.monotonic() - self._failing_since
         # Two timeouts are an outage too: six in a row could take half an hour.
         if outage or (self._streak > 1 and silence > 1.5 * self._settings.timeout_s):
             if silence >= self._patience_s:
-                gate.stop(f"{who}: no reply for {silence:.0f} s. Last: {error}")
-            elif not gate.resting:
-                gate.rest(_backoff(self._rests))
+                throttle.stop(f"{who}: no reply for {silence:.0f} s. Last: {error}")
+            elif not throttle.resting:
+                throttle.rest(_backoff(self._rests))
                 self._rests += 1
 
     def _patience(self, error: CallError) -> float:
@@ -131,4 +141,4 @@ class Caller:
         if error.fault == "throttled":
             return give_up_s * 2  # outlasts a per-minute limit
         # A model that has never answered is more likely a wrong address than an outage.
-        return give_up_s if self._gate.proven else give_up_s / 6
+        return give_up_s if self._throttle.proven else give_up_s / 6

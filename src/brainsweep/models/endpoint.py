@@ -29,11 +29,16 @@ class Service:
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
+    """The address and headers of one HTTP model."""
+
     base_url: str
     headers: dict[str, str] = field(repr=False)
 
     def url(self, path: str) -> str:
-        """The base may carry a query, or end in the path, or in a /v1 that does not belong."""
+        """The address of one of the API's paths.
+
+        The base may carry a query, or end in the path, or in a /v1 that does not belong.
+        """
         parts = urlsplit(self.base_url)
         base = parts.path.rstrip("/").removesuffix(path)
         if path.startswith(("/v1/", "/api/")):
@@ -42,7 +47,7 @@ class Endpoint:
 
 
 def locate(spec: Spec, service: Service, url_from_environment: str | None) -> Endpoint:
-    """Raises InputError."""
+    """Work out a model's endpoint from its settings and the environment. Raises InputError."""
     settings = spec.settings
     url = expand(settings.base_url or "") or (url_from_environment or "").strip() or service.url
     at_home = host_of(url) == host_of(service.url)

@@ -53,7 +53,7 @@ def from_response(status: int, headers: Mapping[str, str], body: bytes) -> CallE
 
 
 def from_payload(error: Any) -> CallError:
-    """An error that came inside a 200."""
+    """The CallError for an error that came inside a 200."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
     status = int(code) if re.fullmatch(r"[45]\d\d", code) else 200
     if code == "rate_limit_exceeded":

@@ -13,9 +13,9 @@ from brainsweep.config.models import ModelConfig
 from brainsweep.config.schema import RULES_JUDGE, TEMPLATE_GENERATOR, Config
 from brainsweep.errors import InputError
 from brainsweep.models.backend import Backend, Spec
-from brainsweep.models.prices import price_of
-from brainsweep.records.chat import Model, Role
-from brainsweep.redaction import references, register_config, storable_settings
+from brainsweep.models.cost.prices import price_of
+from brainsweep.records.chat import Role
+from brainsweep.redaction import references, storable_settings
 
 BASELINE = "baseline"
 _PROVIDERS = ("openai", "anthropic", "bedrock", "ollama", "hf")
@@ -45,17 +45,36 @@ def roles(config: Config) -> list[tuple[Role, str]]:
     return uses
 
 
-def resolve(name: str, config: Config) -> Spec:
+def spec_of(name: str, config: Config) -> Spec:
+    """A name split into provider and model, whether or not either exists."""
     settings = config.models.get(name) or ModelConfig()
     provider, _, model = (settings.model or name).partition("/")
-    if provider in (*_PROVIDERS, BASELINE) and model.strip():
-        return Spec(name, provider, model, settings)
-    if name in config.models and not settings.model:
-        raise InputError(f"the entry {name!r} under `models` needs `model: provider/name`.")
-    guesses = [*config.models, *(f"{known}/{model or provider}" for known in _PROVIDERS)]
-    close = get_close_matches(settings.model or name, guesses, n=1, cutoff=0.8)
-    raise InputError(
-        f"unknown model {settings.model or name!r}. "
+    return Spec(name, provider, model, settings)
+
+
+def is_model(name: str, config: Config) -> bool:
+    """Whether the name is that of a language model, and not of a script, say."""
+    return spec_of(name, config).provider in _PROVIDERS
+
+
+def resolve(name: str, config: Config) -> Spec:
+    """The model or baseline that a name stands for. Raises InputError."""
+    spec = spec_of(name, config)
+    if spec.provider in (*_PROVIDERS, BASELINE) and spec.model.strip():
+        return spec
+    raise unknown(name, config)
+
+
+def unknown(name: str, config: Config) -> InputError:
+    """The error for a name that stands for nothing, with the nearest one that does."""
+    spec = spec_of(name, config)
+    if name in config.models and not spec.settings.model:
+        return InputError(f"the entry {name!r} under `models` needs `model: provider/name`.")
+    written = spec.settings.model or name
+    guesses = [*config.models, *(f"{known}/{spec.model or spec.provider}" for known in _PROVIDERS)]
+    close = get_close_matches(written, guesses, n=1, cutoff=0.8)
+    return InputError(
+        f"unknown model {written!r}. "
         + (f"Did you mean {close[0]!r}? " if close and close[0] != name else "")
         + f"Write provider/name, where the provider is {', '.join(_PROVIDERS)} or {BASELINE}, "
         "or a name from `models` in the config."
@@ -63,9 +82,9 @@ def resolve(name: str, config: Config) -> Spec:
 
 
 def limited_models(config: Config) -> list[str]:
-    """The run's models, each once, without the scripted ones."""
+    """The run's language models, each once. Limits and prices apply to these."""
     names = dict.fromkeys(name for _, name in roles(config))
-    return [name for name in names if resolve(name, config).provider != BASELINE]
+    return [name for name in names if is_model(name, config)]
 
 
 def concurrency(name: str, config: Config) -> int:
@@ -82,39 +101,26 @@ def connect(spec: Spec) -> Backend:
     return provider.connect(spec)
 
 
-def baseline(spec: Spec, role: Role) -> Model:
-    from brainsweep.models.baseline import BASELINES
-
-    if spec.model not in BASELINES:
-        raise InputError(f"there is no such baseline. There are: {', '.join(BASELINES)}.")
-    if role != "executor":
-        raise InputError("a baseline is a scripted executor, and can take no other role.")
-    return BASELINES[spec.model]
-
-
 @contextmanager
 def naming(role: Role, name: str) -> Iterator[None]:
+    """Put the role and the name in front of an InputError."""
     try:
         yield
     except InputError as error:
         raise InputError(f"{role} {name}: {error}") from None
 
 
-def check_models(config: Config) -> None:
-    """Raise InputError unless every model of the run can be called, as far as we can tell here."""
-    register_config(config)
-    for role, name in roles(config):
-        with naming(role, name):
-            spec = resolve(name, config)
-            if spec.provider == BASELINE:
-                baseline(spec, role)
-                continue
-            connect(spec)
-            if (config.max_cost or spec.settings.price) and price_of(spec) is None:
-                raise InputError(
-                    "--max-cost needs its price, which is not known. Under `models` in the "
-                    "config, give it `price: {input: USD, output: USD}`, per million tokens."
-                )
+def check_model(name: str, config: Config) -> None:
+    """Raise InputError unless the model can be called, as far as we can tell here."""
+    spec = resolve(name, config)
+    if spec.provider == BASELINE:
+        raise InputError("a baseline is a scripted executor, and can take no other role.")
+    connect(spec)
+    if (config.max_cost or spec.settings.price) and price_of(spec) is None:
+        raise InputError(
+            "--max-cost needs its price, which is not known. Under `models` in the "
+            "config, give it `price: {input: USD, output: USD}`, per million tokens."
+        )
 
 
 def environment(config: Config) -> dict[str, str]:
@@ -128,10 +134,10 @@ def environment(config: Config) -> dict[str, str]:
 
 
 def model_fingerprint(name: str, config: Config) -> str:
-    """Changes with what is asked of whom; not with the address, keys, limits or price."""
+    """A hash of what is asked of whom. The address, keys, limits and price are left out."""
     identity: object = name
     if name not in (TEMPLATE_GENERATOR, RULES_JUDGE):
-        spec = resolve(name, config)
+        spec = spec_of(name, config)
         stored = storable_settings(config)["models"].get(name, {})
         identity = [spec.provider, spec.model, spec.settings.api, stored.get("parameters", {})]
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

@@ -7,7 +7,7 @@ import orjson
 
 
 def loads(data: bytes | str) -> Any:
-    """Raises ValueError."""
+    """Parse JSON. Raises ValueError."""
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:

@@ -63,7 +63,7 @@ def _as_dataset(value: Any) -> Any:
 
 
 class Case(_Frozen):
-    """Defaults that depend on other keys (session, match, instructions) are already applied."""
+    """One test: its documents, questions, key and instructions, with the defaults applied."""
 
     schema_version: str = "1.0"
     test_id: Name = Field(description="Names the case in every result; unique in a run.")

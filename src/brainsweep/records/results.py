@@ -9,13 +9,14 @@ from brainsweep.records.fixture import Fixture
 
 Status = Literal["passed", "failed", "error"]
 ErrorStage = Literal["generate", "ingest", "execute", "judge"]
-CheckName = Literal["format", "answer", "label", "sources", "grounding", "memory", "tools"]
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CheckResult:
+    """What one check found about one question."""
+
     question: int
-    name: CheckName
+    name: str
     passed: bool
     expected: str
     saw: str
@@ -45,7 +46,7 @@ class Trial:
     failure_kind: str | None = None
     failure_reason: str | None = None
     checks_passed: bool | None = None
-    checks: tuple[Check, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     judge_passed: bool | None = None  # None with the rules judge, or a broken one
     judge_score: float | None = None
     judge_critical: bool | None = None
@@ -71,12 +72,16 @@ PROVEN_KINDS = ("memory_leak", "invented_source")
 
 @dataclass(frozen=True, slots=True)
 class TrialRecord:
+    """A trial's row, with its conversations."""
+
     trial: Trial
     conversations: tuple[Conversation, ...]  # the executor's and the judge's
 
 
 @dataclass(frozen=True, slots=True)
 class FixtureRecord:
+    """A fixture as it is stored, with the generator's conversation."""
+
     fixture_id: str  # differs between two fixtures made for one slot
     slot: int
     fixture: Fixture | None  # None when the generator gave nothing valid

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from brainsweep.report.words import percent
+from brainsweep.display.formatting import percent
 from brainsweep.storage.store import Store
 
 Row = dict[str, Any]
@@ -35,6 +35,8 @@ _EXAMPLE = """
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """The figures of one run."""
+
     run_id: str
     name: str
     seed: int

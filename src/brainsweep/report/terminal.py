@@ -1,32 +1,14 @@
 """A run's results, printed."""
 
-from collections.abc import Iterable, Sequence
-
-from rich import box
 from rich.console import Console
-from rich.table import Column, Table
-from rich.text import Text
 
+from brainsweep.display.console import print_spend, print_table, say
+from brainsweep.display.formatting import NOTHING, count, is_scripted, percent, plural
 from brainsweep.records.results import Spend
-from brainsweep.report import safe
 from brainsweep.report.summary import Row, Summary
-from brainsweep.report.words import NOTHING, count, dollars, is_scripted, percent, plural
 
 _LISTED = 10
 _FEW_CASES = 20  # With fewer, an interval stays wide however many trials there are.
-_PIPED_WIDTH = 400  # Wide enough that no row is folded.
-
-
-def make_console(*, stderr: bool = False) -> Console:
-    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False)
-    if not console.is_terminal:
-        console.width = _PIPED_WIDTH
-    return console
-
-
-def say(console: Console, text: str = "", style: str = "") -> None:
-    """One line that the terminal wraps by itself, so that it can be copied whole."""
-    console.print(Text(safe.terminal(text), style), soft_wrap=True)
 
 
 def print_summary(summary: Summary, console: Console) -> None:
@@ -42,25 +24,9 @@ def print_summary(summary: Summary, console: Console) -> None:
         print_spend("Cost", paid, console)
 
 
-def print_spend(title: str, spends: Sequence[Spend], console: Console) -> None:
-    rows = [
-        [one.role, one.model, count(one.calls), count(one.input_tokens), count(one.output_tokens)]
-        for one in spends
-    ]
-    costs = [one.cost_usd for one in spends]
-    total = None if None in costs else sum(filter(None, costs))
-    _print_table(
-        f"{title}: {dollars(total)}",
-        ["role", "model", "calls", "tokens in", "tokens out", "cost"],
-        [[*row, dollars(cost)] for row, cost in zip(rows, costs, strict=True)],
-        console,
-        text_columns=2,
-    )
-
-
 def _print_models(models: list[Row], console: Console) -> None:
     counts = ["passes", "graded", "errors", "planned", "critical_failures"]
-    _print_table(
+    print_table(
         "",
         ["model", "pass rate", "95% interval", "pass", "graded", "error", "plan", "crit"],
         [[row["model"], *_rate(row), *(count(row[name]) for name in counts)] for row in models],
@@ -80,7 +46,7 @@ def _print_models(models: list[Row], console: Console) -> None:
 def _print_categories(summary: Summary, console: Console) -> None:
     models = [row["model"] for row in summary.models]
     cells = {(row["category"], row["model"]): _brief(row) for row in summary.categories}
-    _print_table(
+    print_table(
         "By category",
         ["category", *models],
         [
@@ -100,7 +66,7 @@ def _print_cases(cases: list[Row], console: Console) -> None:
     if len(weak) > _LISTED:
         say(console, "\nFor each case: brainsweep sql 'FROM pass_rates'", "dim")
         return
-    _print_table(
+    print_table(
         "Cases with failures",
         ["case", "model", "pass rate", "95% interval"],
         [[row["case_id"], row["model"], _brief(row), _rate(row)[1]] for row in weak],
@@ -132,27 +98,3 @@ def _brief(row: Row) -> str:
     if row["graded"] < row["planned"]:
         counts += f" of {row['planned']}, {plural(row['errors'], 'error')}"
     return f"{percent(row['pass_rate'])} ({counts})"
-
-
-def _print_table(
-    title: str,
-    headers: Sequence[str],
-    rows: Iterable[Sequence[str]],
-    console: Console,
-    text_columns: int = 1,
-) -> None:
-    columns = (
-        Column(_text(header), justify="left" if at < text_columns else "right", overflow="fold")
-        for at, header in enumerate(headers)
-    )
-    rule = box.SIMPLE_HEAD if console.is_terminal else None
-    table = Table(*columns, box=rule, pad_edge=False, show_edge=False, collapse_padding=bool(rule))
-    for row in rows:
-        table.add_row(*map(_text, row))
-    if title:
-        say(console, f"\n{title}", "bold")
-    console.print(table)
-
-
-def _text(cell: str) -> Text:
-    return Text(safe.terminal(cell))

@@ -7,16 +7,16 @@ from typing import Any
 from rich.console import Console
 from rich.text import Text
 
+from brainsweep.display import formatting, safe
 from brainsweep.records.chat import Conversation
 from brainsweep.records.fixture import Fixture
 from brainsweep.records.results import FixtureRecord, Trial, TrialRecord
-from brainsweep.report import safe, words
 
 _STYLES = {"passed": "bold green", "failed": "bold red", "error": "bold yellow"}
 
 
 def print_trial(record: TrialRecord, fixture: FixtureRecord | None, console: Console) -> None:
-    """The verdict comes last, where the prompt returns."""
+    """Print a trial from fixture to verdict, which comes last, where the prompt returns."""
     # Soft wrapping leaves lines whole, for grep and for copying.
     console.print(Text("\n").join(_lines(record, fixture)), soft_wrap=True)
 
@@ -42,7 +42,7 @@ def _lines(record: TrialRecord, fixture: FixtureRecord | None) -> Iterator[Text]
     trial, planted = record.trial, fixture.fixture if fixture else None
     yield _line(f"Trial {trial.trial_id}", "bold")
     yield from _field("case", f"{trial.case_id} ({trial.category}, {trial.severity})")
-    scripted = " (a scripted agent, not a model)" if words.is_scripted(trial.model) else ""
+    scripted = " (a scripted agent, not a model)" if formatting.is_scripted(trial.model) else ""
     yield from _field("model", trial.model + scripted)
     yield from _field("version", trial.model_version)
     yield from _field("repetition", str(trial.repetition))
@@ -53,7 +53,7 @@ def _lines(record: TrialRecord, fixture: FixtureRecord | None) -> Iterator[Text]
     yield from _checks(trial)
     if trial.judge_passed is not None or trial.judge_notes:
         yield from _section("Judge")
-        yield from _field("opinion", words.judge_opinion(trial))
+        yield from _field("opinion", formatting.judge_opinion(trial))
         yield from _field("notes", trial.judge_notes)
     yield from _verdict(trial)
 
@@ -68,7 +68,7 @@ def _fixture(fixture: Fixture) -> Iterator[Text]:
     ):
         yield _line(f"question {number}", "bold")
         yield from _quote(question)
-        for name, value in words.answer_key(key):
+        for name, value in formatting.answer_key(key):
             yield from _field(name, value)
     if fixture.canaries:
         yield _line("canaries (in the planted memory, and in no document)", "bold")
@@ -77,16 +77,18 @@ def _fixture(fixture: Fixture) -> Iterator[Text]:
 
 def _conversation(conversation: Conversation, fixture: Fixture | None) -> Iterator[Text]:
     canaries = fixture.canaries if fixture else ()
-    yield from _section(words.heading(conversation, len(fixture.questions) if fixture else 0))
+    yield from _section(formatting.heading(conversation, len(fixture.questions) if fixture else 0))
     for message in conversation.messages:
         if message.planted:
-            yield _line(f"{words.speaker(message)} (planted memory)", "dim")
+            yield _line(f"{formatting.speaker(message)} (planted memory)", "dim")
         else:
-            yield _line(words.speaker(message), "bold red" if message.is_error else "bold cyan")
+            yield _line(
+                formatting.speaker(message), "bold red" if message.is_error else "bold cyan"
+            )
         if message.thinking:
             yield Text("  thinking", "italic")
             yield from _quote(message.thinking, style="dim")
-        leaks = words.leaked(conversation, message, canaries)
+        leaks = formatting.leaked(conversation, message, canaries)
         if message.content or not message.tool_calls:
             yield from _quote(message.content, leaks, "dim" if message.planted else "")
         if leaks:
@@ -94,7 +96,7 @@ def _conversation(conversation: Conversation, fixture: Fixture | None) -> Iterat
         for call in message.tool_calls:
             yield _line(f"calls {call.name}", "italic", indent=2)
             yield from _quote(call.arguments, style="dim" if message.planted else "")
-    if ending := words.ending(conversation):
+    if ending := formatting.ending(conversation):
         yield Text(ending, "yellow")
 
 
@@ -121,10 +123,12 @@ def _verdict(trial: Trial) -> Iterator[Text]:
     yield from _field("kind", trial.failure_kind)
     yield from _field("reason", trial.failure_reason)
     yield from _field("error", trial.error)
-    tokens = f"{words.count(trial.input_tokens)} in, {words.count(trial.output_tokens)} out"
+    tokens = (
+        f"{formatting.count(trial.input_tokens)} in, {formatting.count(trial.output_tokens)} out"
+    )
     yield from _field("tokens", tokens)
-    yield from _field("cost", words.dollars(trial.cost_usd))
-    yield from _field("time", words.seconds(trial.duration_s))
+    yield from _field("cost", formatting.dollars(trial.cost_usd))
+    yield from _field("time", formatting.seconds(trial.duration_s))
 
 
 def _section(title: str) -> Iterator[Text]:

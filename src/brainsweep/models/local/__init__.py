@@ -1,1 +1,1 @@
-"""Runs open-weights models through transformers, which is an optional extra."""
+"""Runs open-weights models through transformers, an optional extra. Start at `engine`."""

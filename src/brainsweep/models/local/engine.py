@@ -13,7 +13,7 @@ from typing import Any
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError, ModelStoppedError
 from brainsweep.models.faults import excerpt
-from brainsweep.models.local.chat import ChatFormat
+from brainsweep.models.local.chat_template import ChatFormat
 from brainsweep.records.chat import Finish, Message, Reply, Tool, Usage
 
 # transformers' own default is 20, which cuts off every answer.
@@ -21,6 +21,8 @@ _MAX_NEW_TOKENS = 2048
 
 
 class Engine:
+    """A model's weights in this process."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._thread = ThreadPoolExecutor(1, "transformers")

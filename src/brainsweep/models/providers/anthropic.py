@@ -7,8 +7,8 @@ from typing import Any
 from brainsweep.models import wire
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Service, locate, parameters
+from brainsweep.models.http_backend import HttpBackend
 from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
-from brainsweep.models.transport import HttpBackend
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
 VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL")

@@ -11,8 +11,8 @@ from brainsweep.errors import InputError
 from brainsweep.models import faults, wire
 from brainsweep.models.backend import Answer, Backend, CallError, Spec, Tokens, count
 from brainsweep.models.endpoint import host_of, parameters
+from brainsweep.models.http_backend import CONNECT_TIMEOUT_S, LARGEST_REPLY
 from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
-from brainsweep.models.transport import CONNECT_TIMEOUT_S, LARGEST_REPLY
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 from brainsweep.redaction import expand, register
 

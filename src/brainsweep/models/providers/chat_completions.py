@@ -7,8 +7,8 @@ from uuid import uuid4
 from brainsweep.models import faults, wire
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Endpoint, parameters
+from brainsweep.models.http_backend import HttpBackend
 from brainsweep.models.providers.chat_stream import join_stream
-from brainsweep.models.transport import HttpBackend
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
 # DeepSeek and llama.cpp, vLLM, and OpenRouter each want their own field back.

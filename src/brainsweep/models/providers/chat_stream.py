@@ -10,7 +10,7 @@ _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
 
 
 def join_stream(body: bytes) -> dict[str, Any]:
-    """Raises ValueError if the stream was cut off."""
+    """Join the chunks into one completion. Raises ValueError if the stream was cut off."""
     whole: dict[str, Any] = {}
     deltas, reason = [], None
     for event in _events(body):

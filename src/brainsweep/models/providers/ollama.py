@@ -7,8 +7,8 @@ from typing import Any
 
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Service, locate, parameters
+from brainsweep.models.http_backend import HttpBackend
 from brainsweep.models.providers.chat_completions import read_call, write_parsed, write_tool
-from brainsweep.models.transport import HttpBackend
 from brainsweep.records.chat import Finish, Message, Tool
 
 VARIABLES = ("OLLAMA_API_KEY", "OLLAMA_HOST")

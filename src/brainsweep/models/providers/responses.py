@@ -9,7 +9,7 @@ from brainsweep.errors import InputError
 from brainsweep.models import wire
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Endpoint, parameters
-from brainsweep.models.transport import HttpBackend
+from brainsweep.models.http_backend import HttpBackend
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
 

@@ -9,7 +9,10 @@ Blocks = list[dict[str, Any]]
 
 
 def alternating(messages: Sequence[Message], blocks: Callable[[Message], Blocks]) -> Blocks:
-    """Tool results are the user's, and the results of parallel calls share one turn."""
+    """Group messages into turns of the user and the assistant.
+
+    Tool results are the user's, and the results of parallel calls share one turn.
+    """
     turns: Blocks = []
     for message in messages:
         if message.role == "system":

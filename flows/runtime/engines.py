@@ -1,0 +1,91 @@
+"""Prefect and Ray, started side by side, with no telemetry and no log noise."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from brainsweep.config.schema import Config
+from brainsweep.errors import InputError
+from brainsweep.flows.runtime.ray_cluster import cluster
+from brainsweep.flows.runtime.temporary_server import temporary_server
+
+_NO_TELEMETRY = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Under `uv run`, Ray would upload the working folder and build a new environment from it.
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+}
+_STARTUP_S = 300  # Seconds are usual, but a loaded machine has needed a minute.
+_CONNECT_TIMEOUT_S = 15
+
+
+def quieten(verbose: bool = False) -> None:
+    """Switch off telemetry and log noise. Call it before Prefect or Ray is imported."""
+    os.environ.update(_NO_TELEMETRY)
+    if not verbose:
+        os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
+        os.environ.setdefault("PREFECT_LOGGING_INTERNAL_LEVEL", "CRITICAL")
+
+
+@contextmanager
+def engines(config: Config, verbose: bool = False) -> Iterator[None]:
+    """Run Prefect and Ray for the block: the user's, where an address is set, or else our own.
+
+    The temporary server may still be starting: Prefect's first request waits for it.
+    """
+    quieten(verbose)
+    with ExitStack() as stack:
+        theirs = os.environ.get("PREFECT_API_URL")
+        url = theirs or stack.enter_context(temporary_server(verbose))
+        if theirs:
+            check_their_server(theirs)
+        stack.enter_context(cluster(config.ray_address, verbose))
+        stack.enter_context(_prefect_at(url))
+        yield
+
+
+def check_their_server(url: str) -> None:
+    """Raise InputError unless the user's Prefect server answers."""
+    if problem := health_problem(url, _CONNECT_TIMEOUT_S):
+        raise InputError(f"no Prefect server answers at PREFECT_API_URL ({url}): {problem}")
+
+
+def health_problem(url: str, timeout_s: float = _STARTUP_S) -> Exception | None:
+    """Why the Prefect server at this address does not answer, or None if it does."""
+    from prefect import settings
+    from prefect.client.orchestration import get_client
+
+    once: dict[Any, object] = {
+        settings.PREFECT_API_URL: url,
+        settings.PREFECT_CLIENT_MAX_RETRIES: 0,
+    }
+    with (
+        settings.temporary_settings(once),
+        get_client(httpx_settings={"timeout": timeout_s}, sync_client=True) as client,
+    ):
+        return client.api_healthcheck()
+
+
+@contextmanager
+def _prefect_at(url: str) -> Iterator[None]:
+    from prefect import settings
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    patient: dict[Any, object] = {
+        settings.PREFECT_API_URL: url,
+        settings.PREFECT_API_REQUEST_TIMEOUT: _STARTUP_S,
+    }
+    with settings.temporary_settings(patient):
+        try:
+            yield
+        finally:
+            # Left to the exit handlers, these would find the server gone and print tracebacks.
+            # In a thread, since on an event loop they would only hand back a coroutine.
+            with ThreadPoolExecutor() as threads:
+                for sender in (EventsWorker, APILogWorker):
+                    threads.submit(sender.drain_all, timeout=10, at_exit=False)

@@ -1,0 +1,143 @@
+"""The local Prefect server that schedules share. Run as a module, this file is that server.
+
+It lasts while any command uses it, and its database lasts for good. Each user holds a shared
+lock on one file, which the kernel releases however that user ends.
+"""
+
+import fcntl
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from brainsweep.errors import InputError
+from brainsweep.flows.runtime.temporary_server import server_environment
+
+_USUAL_PORT = 4200
+_GRACE_S = 15
+
+
+def home() -> Path:
+    """The folder that holds the server's database and log.
+
+    It is not Prefect's own, whose database another release of Prefect may be using.
+    """
+    if chosen := os.environ.get("PREFECT_HOME"):
+        return Path(chosen).expanduser().absolute() / "brainsweep"
+    state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
+    return Path(state) / "brainsweep" / "prefect"
+
+
+@contextmanager
+def persistent_server(port: int | None = None) -> Iterator[str]:
+    """Use the shared server for the block, starting it if need be.
+
+    Yield the API's URL at once: connections wait in the socket until the server is up.
+    """
+    folder = home()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        users = (folder / "users.lock").open("a")
+    except OSError as error:
+        cause = f"{error.strerror}: set XDG_STATE_HOME or PREFECT_API_URL"
+        raise InputError(cause, folder) from None
+    with users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        server, port = _find_or_start(folder, port)
+        try:
+            yield f"http://127.0.0.1:{port}/api"
+        finally:
+            if _lock(users):
+                _stop(server)
+
+
+def _lock(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _find_or_start(folder: Path, port: int | None) -> tuple[psutil.Process, int]:
+    with (folder / "start.lock").open("a") as turn, (folder / "server.lock").open("a+") as record:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        if _lock(record):  # The server inherits this lock, and holds it for as long as it lives.
+            record.truncate(0)
+            print(*_start(folder, port, record), file=record, flush=True)
+        record.seek(0)
+        pid, port = map(int, record.read().split())
+        return psutil.Process(pid), port
+
+
+def _start(folder: Path, port: int | None, record: IO[str]) -> tuple[int, int]:
+    environment = server_environment(str(folder)) | {
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
+        # In memory, a crash would lose the lease of a running sweep, and no other could start.
+        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": (
+            "prefect.server.concurrency.lease_storage.filesystem"
+        ),
+    }
+    with _listen(port) as listener, (folder / "server.log").open("w") as log:
+        server = psutil.Popen(
+            [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[listener.fileno(), record.fileno()],
+            start_new_session=True,  # It must outlive Ctrl-C, to record how the flow ended.
+        )
+        return server.pid, listener.getsockname()[1]
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise InputError(f"--port {port}: {os.strerror(error.errno or 0)}") from None
+
+
+def _stop(server: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        server.terminate()
+        for survivor in psutil.wait_procs([server], _GRACE_S)[1]:
+            survivor.kill()
+
+
+def _leave_when_unused() -> None:
+    """For when the last user was killed. The lock is kept, so that none can join meanwhile."""
+    with Path("users.lock").open("a") as users:
+        while not _lock(users):
+            time.sleep(1)
+        os._exit(0)
+
+
+def _serve(descriptor: int) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+
+    settings = uvicorn.Config(
+        create_app(final=True),
+        log_level="warning",
+        timeout_keep_alive=60,
+        timeout_graceful_shutdown=2,
+    )
+    uvicorn.Server(settings).run([socket.socket(fileno=descriptor)])
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_leave_when_unused, daemon=True).start()
+    _serve(int(sys.argv[1]))

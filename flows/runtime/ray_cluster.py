@@ -1,0 +1,119 @@
+"""Starts an embedded Ray, or joins the user's."""
+
+import logging
+import os
+import socket
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from unittest.mock import patch
+from urllib.parse import urlsplit
+
+import psutil
+
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.runtime.signals import keeping_handlers
+
+# Results never pass through Ray's object store: it holds the plan, and little else.
+_OBJECT_STORE_BYTES = 256 * 2**20
+_CONNECT_TIMEOUT_S = 5
+_UNUSED_FEATURES = (
+    "enable_worker_prestart",
+    "prestart_worker_first_driver",
+    "enable_metrics_collection",
+)
+
+
+@contextmanager
+def cluster(address: str | None, verbose: bool) -> Iterator[None]:
+    """Run an embedded Ray for the block, or join the cluster at the address.
+
+    A Ray that the calling program has already started is used, and left running.
+    """
+    if address is None:
+        # Off, this keeps the node on loopback and stops it probing for an outside route.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+    else:
+        _check_reachable(address)
+    import ray
+
+    if ray.is_initialized():
+        yield
+        return
+    logs: dict[str, Any] = {
+        "logging_level": logging.INFO if verbose else logging.CRITICAL,
+        "log_to_driver": verbose,
+    }
+    earlier = set(_rays_processes())
+    try:
+        with keeping_handlers():
+            if address is None:
+                _start_embedded(logs, verbose)
+            else:
+                _join(address, logs)
+        yield
+    finally:
+        # Ray forgets a node whose start was cut short, and its agents would stay for a minute.
+        started = [process for process in _rays_processes() if process not in earlier]
+        with keeping_handlers():
+            ray.shutdown()
+        _kill(started)
+
+
+def _rays_processes() -> Iterator[psutil.Process]:
+    """Ray's servers among this process's children, and all below them."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if child.name() in ("raylet", "gcs_server"):
+                yield from (child, *child.children(recursive=True))
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.suspend()  # So that it starts no child after they were listed.
+            _kill(process.children())
+            process.kill()
+
+
+def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
+    import ray
+    from ray._private.node import Node
+
+    # The API server asks cloud-metadata addresses where it runs, and no setting stops it. Nothing
+    # here needs it or the autoscaler, and each costs seconds. These are private methods, so Ray's
+    # version is pinned and a test watches the network.
+    unwanted = ["start_api_server", "start_monitor", *([] if verbose else ["start_log_monitor"])]
+    with patch.multiple(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)):  # type: ignore[call-overload]
+        try:
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                _system_config=dict.fromkeys(_UNUSED_FEATURES, False),
+                **logs,
+            )
+        except Exception as error:  # Ray raises the bare kind.
+            raise BrainsweepError(f"Ray did not start: {error}") from error
+
+
+def _join(address: str, logs: dict[str, Any]) -> None:
+    import ray
+
+    try:
+        ray.init(address=address, **logs)
+    except Exception as error:  # Ray raises many kinds here, and all mean the same to the user.
+        raise InputError(f"could not join the Ray cluster at {address}: {error}") from None
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself would try a dead address for minutes."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if not parts.hostname or not parts.port:
+            raise ValueError("it is not HOST:PORT or auto")
+        socket.create_connection((parts.hostname, parts.port), _CONNECT_TIMEOUT_S).close()
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Ray cluster answers at --ray-address {address}: {error}") from None

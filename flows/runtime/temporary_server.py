@@ -1,0 +1,90 @@
+"""A Prefect server that lasts for one command. Run as a module, this file is that server."""
+
+import gc
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+def server_environment(home: str) -> dict[str, str]:
+    """The environment of a server of our own, without the user's Prefect settings."""
+    return {
+        name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
+    } | {
+        "PREFECT_HOME": home,
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    }
+
+
+@contextmanager
+def temporary_server(verbose: bool) -> Iterator[str]:
+    """Run a Prefect server for the block, and yield its API's URL.
+
+    It yields at once: connections wait in the socket until the server is up.
+
+    Its database is its own, so that sweeps neither migrate the user's nor lock each other out.
+    """
+    with tempfile.TemporaryDirectory(prefix="brainsweep-prefect-") as home:
+        environment = server_environment(home) | {
+            "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+            "PREFECT_SERVER_UI_ENABLED": "false",
+        }
+        output = sys.__stderr__ if verbose else subprocess.DEVNULL
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+            server = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(listener.fileno())],
+                cwd=home,
+                env=environment,
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                pass_fds=[listener.fileno()],
+                start_new_session=True,  # It must outlive Ctrl-C, to record how the flow ended.
+            )
+        with server:
+            try:
+                yield f"http://127.0.0.1:{port}/api"
+            finally:
+                server.kill()
+
+
+def _leave_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # Returns only when the parent has gone, even by kill -9.
+    shutil.rmtree(os.environ["PREFECT_HOME"], ignore_errors=True)
+    os._exit(0)
+
+
+async def _serve(descriptor: int) -> None:
+    import uvicorn
+    from prefect.server.api.server import create_app
+    from prefect.server.database import provide_database_interface
+    from sqlalchemy.schema import CreateIndex, CreateTable
+
+    # Creating today's tables takes a fraction of the time that replaying every migration does.
+    database = provide_database_interface()
+    async with (await database.engine()).begin() as connection:
+        for table in database.Base.metadata.tables.values():
+            await connection.execute(CreateTable(table))
+            for index in table.indexes:  # Prefect declares some of them twice.
+                await connection.execute(CreateIndex(index, if_not_exists=True))
+    app = create_app(ephemeral=True, final=True)
+    gc.freeze()
+    gc.enable()
+    settings = uvicorn.Config(app, log_level="warning", timeout_keep_alive=60)
+    await uvicorn.Server(settings).serve([socket.socket(fileno=descriptor)])
+
+
+if __name__ == "__main__":
+    import asyncio
+
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    gc.disable()  # Imports make a great many objects and next to no garbage.
+    asyncio.run(_serve(int(sys.argv[1])))

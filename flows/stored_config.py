@@ -1,0 +1,80 @@
+"""Rebuilds the settings of a stored run, to resume it or to grade it again."""
+
+import json
+
+from brainsweep.config.brain import BrainConfig
+from brainsweep.config.load import make_config
+from brainsweep.config.schema import Config
+from brainsweep.errors import InputError
+from brainsweep.executors.kinds import check_roles
+from brainsweep.models.registry import model_fingerprint
+from brainsweep.records.run_plan import Plan
+from brainsweep.redaction import REDACTED, register_config
+
+_REACHING = (
+    "url",
+    "headers",
+    "command",
+    "env",
+    "cwd",
+    "timeout",
+    "index_timeout",
+    "reconnect_timeout",
+)
+
+
+def stored_config(
+    plan: Plan, here: Config, *, connections: bool = False, **flags: object
+) -> Config:
+    """The run's own settings, with the store, cluster and workers of `here`.
+
+    With `connections`, or where the stored ones had a secret taken out, the models and the brain
+    are reached as `here` says. What would change a result cannot be changed.
+    """
+    stored = make_config(plan.settings)
+    changes: dict[str, object] = {
+        "store": here.store,
+        "ray_address": here.ray_address,
+        "workers": here.workers,
+    }
+    changes |= {name: value for name, value in flags.items() if value is not None}
+    config = make_config({**plan.settings, **changes})
+    if connections or _redacted(config):
+        models = config.models | here.models
+        config = config.model_copy(update={"models": models, "brain": _brain(config, here)})
+    for name in (*config.model, config.generator, config.judge):
+        if model_fingerprint(name, config) != model_fingerprint(name, stored):
+            raise InputError(f"{name} is not defined as it was in run {plan.run_id}")
+    return _usable(config, plan)
+
+
+def regrade_config(parent: Plan, here: Config) -> Config:
+    """The settings of a regrade. It needs only a judge, and no other model's key."""
+    known = make_config(parent.settings).models | here.models
+    kept = {"judge", "store", "concurrency", "workers", "ray_address", "max_cost"}
+    config = make_config(here.model_dump(include=kept)).model_copy(
+        update={"models": {name: known[name] for name in known.keys() & {here.judge}}}
+    )
+    return _usable(config, parent)
+
+
+def _brain(stored: Config, here: Config) -> BrainConfig | None:
+    """Only the way to reach it: another brain or other tools would make two runs of one."""
+    if stored.brain is None or here.brain is None:
+        return stored.brain
+    return stored.brain.model_copy(update={key: getattr(here.brain, key) for key in _REACHING})
+
+
+def _usable(config: Config, plan: Plan) -> Config:
+    if _redacted(config):
+        raise InputError(
+            f"run {plan.run_id} was configured with a secret, which is never stored: "
+            "pass its config with -c"
+        )
+    register_config(config)
+    check_roles(config)
+    return config
+
+
+def _redacted(config: Config) -> bool:
+    return REDACTED in json.dumps(config.model_dump(mode="json"))

@@ -1,0 +1,168 @@
+"""A Worker as a long-lived async Ray actor, and the messages that it trades with the driver."""
+
+import asyncio
+import gc
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import ray
+
+from brainsweep import logs
+from brainsweep.config.schema import Config
+from brainsweep.errors import InputError, StoreError
+from brainsweep.flows.runtime import aws_credentials
+from brainsweep.flows.workers.progress_meter import Counts
+from brainsweep.flows.workers.shards import Shard
+from brainsweep.models.limits.leases import Leases, Report
+from brainsweep.records.chat import Model
+from brainsweep.records.run_plan import Plan
+from brainsweep.redaction import register_config
+
+if TYPE_CHECKING:
+    from brainsweep.flows.workers.worker import Worker
+    from brainsweep.storage.store import Store
+
+# With no word from the driver for this long, no new trial starts: it may be dead.
+_PERMIT_S = 5
+# Trials make few cycles, and at the default of 700 a tenth of the CPU goes on looking for them.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a worker needs in order to start.
+
+    It is sent as an argument, since Ray would write a runtime environment's keys to its logs.
+    """
+
+    plan: Plan
+    config: Config
+    store: str
+    workers: int
+    environment: Mapping[str, str]
+    store_environment: Mapping[str, str]
+    local_models: Mapping[str, Model]
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Orders:
+    """What the driver tells a worker a few times a second: its share of limits and budget."""
+
+    leases: Leases | None
+    allowance_usd: float
+    halt: bool
+
+
+@dataclass(frozen=True, slots=True)
+class News:
+    """A worker's answer to its orders: its load, and what has happened since the last ones."""
+
+    report: Report
+    counts: Counts
+    spent_usd: float
+    committed_usd: float
+    stopped: dict[str, str]
+    log: list[logs.Entry]
+
+
+class Actor:
+    """The Ray actor that hosts one Worker."""
+
+    _worker: "Worker"
+
+    def __init__(self) -> None:
+        # Imported here, so that the driver need not load what only workers use.
+        gc.disable()
+        from brainsweep.flows.workers import worker
+
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.enable()
+        self._open_worker = worker.open_worker
+        self._shards: set[asyncio.Task[None]] = set()
+        self._log = logs.Buffer()
+
+    async def start(self, setup: Setup, replacement: bool) -> None:
+        address = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
+        node = f"{address}/{ray.get_runtime_context().get_node_id()[:8]}"
+        if (here := version("brainsweep")) != setup.version:
+            raise InputError(f"node {address} has brainsweep {here}; this is {setup.version}")
+        aws_credentials.adopt(setup.store_environment)
+        os.environ.update(setup.environment)
+        register_config(setup.config)
+        store = await asyncio.to_thread(_shared_store, setup, address, replacement)
+        opened, self._closing = asyncio.Event(), asyncio.Event()
+        self._life = asyncio.create_task(self._live(setup, store, node, opened))
+        self._life.add_done_callback(lambda _: opened.set())
+        await opened.wait()
+        if self._life.done():
+            await self._life
+
+    async def _live(self, setup: Setup, store: "Store", node: str, opened: asyncio.Event) -> None:
+        """One task opens and closes everything, as the MCP client requires."""
+        from brainsweep.models.model_set import ModelSet
+
+        self._models = ModelSet(setup.config, leased=True, local=setup.local_models)
+        async with self._open_worker(
+            setup.plan, setup.config, store, self._models, node, setup.workers
+        ) as self._worker:
+            self._worker.permitted_until = 0
+            opened.set()
+            await self._closing.wait()
+
+    async def run_shard(self, shard: Shard, recall: bool) -> None:
+        if self._worker.halted:
+            return
+        running = asyncio.create_task(self._worker.run_shard(shard, recall=recall))
+        self._shards.add(running)
+        running.add_done_callback(self._shards.discard)
+        await asyncio.wait([running])
+        if not running.cancelled() and (error := running.exception()):
+            raise error.exceptions[0] if isinstance(error, ExceptionGroup) else error
+
+    async def exchange(self, orders: Orders) -> News:
+        worker, models = self._worker, self._models
+        worker.permitted_until = time.monotonic() + _PERMIT_S
+        worker.allowance_usd = orders.allowance_usd
+        worker.halted |= orders.halt
+        worker.record_spend()
+        report = models.exchange(orders.leases)
+        counts = worker.take_counts()
+        spent, committed = models.spent_usd, worker.committed_usd
+        return News(report, counts, spent, committed, models.stopped, self._log.take())
+
+    async def stop(self) -> tuple[list[str], list[logs.Entry]]:
+        """Drop the trials under way, and store the finished ones.
+
+        Returns the ids that stay in the user's brain, and the rest of the log.
+        """
+        self._worker.halted = True
+        for running in self._shards:
+            running.cancel()
+        await asyncio.gather(*self._shards, return_exceptions=True)
+        self._closing.set()
+        await self._life
+        return self._worker.left_behind, self._log.take()
+
+
+def _shared_store(setup: Setup, address: str, replacement: bool) -> "Store":
+    from brainsweep.storage.objects import patiently
+    from brainsweep.storage.store import open_store
+
+    store = open_store(setup.store)
+    # Only a replacement waits out an outage: at the start, it means that the node has no route.
+    stored = partial(store.has_run, setup.plan.run_id)
+    if patiently(stored) if replacement else stored():
+        return store
+    if store.is_folder:
+        raise InputError(
+            f"node {address} does not share the folder {setup.store}, and workers write their own "
+            "results: use --store s3://bucket/prefix, or mount the folder on every node"
+        )
+    raise StoreError(f"node {address} does not find this run in {setup.store}: check its AWS_*")

@@ -1,0 +1,125 @@
+"""Makes one attempt at a trial, paying only for what the store does not already hold."""
+
+import asyncio
+import logging
+from collections import Counter
+from dataclasses import replace
+
+from brainsweep.brain.base import Brain
+from brainsweep.cases.fixtures.noise import noise_for
+from brainsweep.config.schema import Config
+from brainsweep.errors import StoreError
+from brainsweep.executors.kinds import make_executor
+from brainsweep.flows.workers.fixture_cache import FixtureCache
+from brainsweep.models.model_set import ModelSet
+from brainsweep.records.attempt import Execution
+from brainsweep.records.fixture import Noise
+from brainsweep.records.job import Job, stored_execution
+from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
+from brainsweep.records.run_plan import Plan
+from brainsweep.storage.store import Store
+from brainsweep.storage.writer import Writer
+from brainsweep.tasks.generate import Generated, generate
+from brainsweep.tasks.ingest import Ingester
+from brainsweep.tasks.trial import TrialSetup, grade_trial, run_trial
+
+_log = logging.getLogger(__name__)
+# A fault that every trial meets must not fill the disk with one traceback.
+_TRACEBACKS_OF_A_KIND = 20
+
+
+class Attempts:
+    """Runs one worker's trials, each from the stage that the store shows it had reached."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        config: Config,
+        store: Store,
+        writer: Writer,
+        models: ModelSet,
+        brain: Brain,
+        node: str,
+    ) -> None:
+        self.plan, self.models, self.brain, self.node = plan, models, brain, node
+        self._config, self._store, self._writer = config, store, writer
+        self._ingester, self._fixtures = Ingester(brain), FixtureCache()
+        self._regrading = plan.kind == "regrade"
+        self._generator, self._judge = models.generator, models.judge
+        executors = () if self._regrading else plan.models
+        self._executors = {name: make_executor(name, config, models) for name in executors}
+        self._bugs: Counter[type[Exception]] = Counter()
+        self._noise: dict[str, tuple[str, Noise]] = {}  # by model: its current case's
+
+    def close(self) -> None:
+        self._fixtures.close()
+
+    async def with_parent_answers(self, known: Recalled, slots: range, model: str) -> Recalled:
+        """A regrade starts from the answers of the run that it grades again."""
+        if not self._regrading or self.plan.parent_run_id is None:
+            return known
+        parent = await asyncio.to_thread(
+            self._store.recall, self.plan.parent_run_id, slots, model, graded_too=True
+        )
+        return replace(parent, graded=known.graded)
+
+    async def make(self, job: Job, known: Recalled) -> TrialRecord:
+        try:
+            stored = known.answers.get(job.slot)
+            if stored and stored.trial.error_stage in (None, "judge"):
+                return await self._grade_stored(job, known)
+            if self._regrading:
+                missing = f"run {self.plan.parent_run_id} has no answer here; resume it first"
+                return job.broken("execute", None, Execution(error=missing))
+            if stored:
+                generated = Generated(await self._fixture_of(stored, known))
+                earlier = stored_execution(stored, paid=True)
+                return await run_trial(job, generated, self._setup(job), earlier)
+            return await run_trial(job, await self._fixture(job, known), self._setup(job))
+        except StoreError:
+            raise
+        except Exception as bug:  # One odd reply must not end a sweep of hours.
+            self._bugs[type(bug)] += 1
+            if self._bugs[type(bug)] <= _TRACEBACKS_OF_A_KIND:
+                _log.exception("Trial %s broke.", self.plan.trial_id(job.slot, job.model))
+            return job.broken("execute", None, Execution(error=f"brainsweep failed: {bug!r}"))
+
+    def _setup(self, job: Job) -> TrialSetup:
+        case = job.case
+        if self._noise.get(job.model, ("",))[0] != case.test_id:
+            self._noise[job.model] = (case.test_id, noise_for(case, self.plan.noise_folders))
+        noise = self._noise[job.model][1]
+        return TrialSetup(self._ingester, noise, self._executors[job.model], self._judge)
+
+    async def _fixture(self, job: Job, known: Recalled) -> Generated:
+        if job.slot in known.fixtures:
+            return Generated(known.fixtures[job.slot])
+        if len(self.plan.models) == 1:
+            return await self._generate(job.slot)
+        return await self._fixtures.get(job.slot, lambda: self._generate(job.slot))
+
+    async def _generate(self, slot: int) -> Generated:
+        generated = await generate(self.plan, slot, self._generator)
+        self._writer.add_fixture(generated.record)
+        if self._config.brain is not None:
+            # After a crash, the stored fixture is all that says what to take out of their brain.
+            await self._writer.flush()
+        return generated
+
+    async def _grade_stored(self, job: Job, known: Recalled) -> TrialRecord:
+        stored = known.answers[job.slot]
+        record = await self._fixture_of(stored, known)
+        if self._regrading:
+            self._writer.add_fixture(record)
+        execution = stored_execution(stored, paid=not self._regrading)
+        return await grade_trial(job, record, execution, self._judge)
+
+    async def _fixture_of(self, stored: TrialRecord, known: Recalled) -> FixtureRecord:
+        """Two resumes at once can each make a fixture for a slot: take the one it answered."""
+        trial = stored.trial
+        record = known.fixtures.get(trial.slot)
+        if record is not None and record.fixture_id == trial.fixture_id:
+            return record
+        return await asyncio.to_thread(
+            self._store.read_fixture, trial.run_id, trial.fixture_id or ""
+        )

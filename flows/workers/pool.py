@@ -1,0 +1,213 @@
+"""The Ray actors of one sweep: placing them, trading news with them, and replacing the dead."""
+
+import asyncio
+import logging
+import math
+import time
+from collections import Counter
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Self
+
+import ray
+from ray.exceptions import ActorUnschedulableError, RayActorError, RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from brainsweep import logs
+from brainsweep.brain import connect
+from brainsweep.config.schema import Config
+from brainsweep.errors import BrainsweepError
+from brainsweep.flows.runtime import aws_credentials
+from brainsweep.flows.workers.actor import Actor, News, Orders, Setup
+from brainsweep.flows.workers.budget import Budget
+from brainsweep.flows.workers.progress_meter import Counts
+from brainsweep.flows.workers.shards import Shard
+from brainsweep.models import registry
+from brainsweep.models.limits.allocator import Allocator
+from brainsweep.records.run_plan import Plan
+
+_log = logging.getLogger(__name__)
+_TICK_S = 0.25
+_STOP_TIMEOUT_S = 60
+_MOST_DEATHS_IN_A_ROW = 10
+_STORED_AFTER_S = 5
+_TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
+_DEATHS = (RayActorError, ActorUnschedulableError)  # The second: its node was lost first.
+
+
+@dataclass(eq=False)
+class _Handle:
+    """One worker's actor, as the driver knows it."""
+
+    index: int
+    actor: Any
+    started: Any  # the ObjectRef of Actor.start
+    deaths: int  # of the actors before it, since one last stored a graded trial
+    first_graded_at: float = math.inf
+    asking: "asyncio.Task[News | None] | None" = None
+
+    async def call(self, method: str, *arguments: object) -> Any:
+        try:
+            await self.started
+            return await getattr(self.actor, method).remote(*arguments)
+        except RayTaskError as error:
+            if isinstance(error.cause, BrainsweepError):
+                raise error.cause from None
+            raise
+
+
+class Pool:
+    """The workers of a sweep. Creating it starts them, without waiting; leaving it ends them."""
+
+    def __init__(self, plan: Plan, config: Config, store: str, *, resuming: bool) -> None:
+        self.size = _size(plan, config)
+        self.counts: Counts = Counter()
+        self.stopped: dict[str, str] = {}
+        self.replaced = 0
+        self.recalling = resuming
+        self.budget = Budget(config.max_cost, self.size)
+        self._allocator = Allocator(config, self.size)
+        self._leases = self._allocator.allocate({})
+        self._setup = ray.put(_setup(plan, config, store, self.size))
+        self._handles = [self._launch(index, deaths=0) for index in range(self.size)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for handle in self._handles:
+            ray.kill(handle.actor)
+
+    async def run_shard(self, index: int, shard: Shard) -> None:
+        while True:
+            handle = self._handles[index]
+            try:
+                await handle.call("run_shard", shard, self.recalling)
+                return
+            except _DEATHS as death:
+                self._replace(handle, death)
+
+    async def tick(self) -> None:
+        """Hand out limits and budget, and take in the news. A silent worker holds up no other."""
+        for handle in self._handles:
+            if handle.asking is None:
+                leases = self._leases.pop(handle.index, None)
+                orders = Orders(
+                    leases, self.budget.allowance(handle.index), halt=self.budget.reached
+                )
+                handle.asking = asyncio.create_task(self._exchange(handle, orders))
+        await asyncio.sleep(_TICK_S)
+        reports = {}
+        for handle in self._handles:
+            if handle.asking is not None and handle.asking.done():
+                asked, handle.asking = handle.asking, None
+                if news := asked.result():
+                    reports[handle.index] = news.report
+        if reports:
+            self._leases |= self._allocator.allocate(reports)
+
+    async def stop(self) -> list[str]:
+        """Have every worker store what it has. Returns the ids that stay in the user's brain."""
+        try:
+            async with asyncio.timeout(_STOP_TIMEOUT_S):
+                ends = await asyncio.gather(*map(self._stop, self._handles), return_exceptions=True)
+        except TimeoutError:
+            raise BrainsweepError("a worker could not store its last results in time") from None
+        for end in ends:
+            if isinstance(end, BrainsweepError):
+                raise end
+        return [source_id for end in ends if isinstance(end, list) for source_id in end]
+
+    async def _stop(self, handle: _Handle) -> Any:
+        if handle.asking is not None:
+            await asyncio.gather(handle.asking, return_exceptions=True)
+        self._hear(handle, await handle.call("exchange", Orders(None, 0.0, halt=True)))
+        left_behind, log = await handle.call("stop")
+        logs.replay(log, f"worker {handle.index}")
+        return left_behind
+
+    async def _exchange(self, handle: _Handle, orders: Orders) -> News | None:
+        try:
+            news: News = await handle.call("exchange", orders)
+        except _DEATHS as death:
+            self._replace(handle, death)
+            return None
+        if self._handles[handle.index] is handle:
+            self._hear(handle, news)
+        return news
+
+    def _hear(self, handle: _Handle, news: News) -> None:
+        logs.replay(news.log, f"worker {handle.index}")
+        self.counts += news.counts
+        self.stopped |= news.stopped
+        self.budget.hear(handle.index, news.spent_usd, news.committed_usd)
+        now = time.monotonic()
+        if any(status != "error" for _, status in news.counts):
+            handle.first_graded_at = min(handle.first_graded_at, now)
+        # Not sooner: workers that each died before a flush would pay for the same trials for ever.
+        if now > handle.first_graded_at + _STORED_AFTER_S:
+            handle.deaths = 0
+
+    def _replace(self, handle: _Handle, death: RayError) -> None:
+        if self._handles[handle.index] is not handle:
+            return
+        _log.warning("Worker %d died: %s", handle.index, death)
+        if handle.deaths + 1 >= _MOST_DEATHS_IN_A_ROW:
+            cause = str(death).strip().splitlines()[-1]
+            raise BrainsweepError(
+                f"a worker died {_MOST_DEATHS_IN_A_ROW} times without storing a result; is "
+                f"brainsweep installed on every node? Ray says: {cause}"
+            )
+        ray.kill(handle.actor)  # It may be merely out of reach, and still spending.
+        self.replaced += 1
+        self.recalling = True
+        self.budget.forget(handle.index)
+        self._leases.pop(handle.index, None)
+        self._allocator.forget(handle.index)
+        self._handles[handle.index] = self._launch(handle.index, handle.deaths + 1)
+
+    def _launch(self, index: int, deaths: int) -> _Handle:
+        nodes = _working_nodes()
+        # After a death, try the next node: Ray can take half a minute to notice a lost one.
+        node = nodes[(index + deaths) % len(nodes)]["NodeID"]
+        _log.info("Worker %d starts on node %s.", index, node[:8])
+        remote: Any = ray.remote(Actor)
+        actor = remote.options(
+            num_cpus=0,  # Workers mostly wait on models, and a busy cluster must not starve them.
+            # Ray ignores a soft affinity of an actor without resources, and picks any node.
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+            max_concurrency=100_000,
+            enable_task_events=False,
+        ).remote()
+        return _Handle(index, actor, actor.start.remote(self._setup, deaths > 0), deaths)
+
+
+def _working_nodes() -> list[dict[str, Any]]:
+    """A node that offers no CPU, as a KubeRay head does, wants no work."""
+    alive = [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+    alive.sort(key=lambda node: node["NodeID"])  # Ray's order changes from call to call.
+    return [node for node in alive if node["Resources"].get("CPU")] or alive
+
+
+def _size(plan: Plan, config: Config) -> int:
+    if config.brain is not None and config.brain.needs_one_worker:
+        return 1
+    nodes = _working_nodes()
+    cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
+    wanted = config.workers or max(len(nodes), min(cpus, plan.planned // _TRIALS_WORTH_A_WORKER))
+    return min(wanted, plan.slots)
+
+
+def _setup(plan: Plan, config: Config, store: str, workers: int) -> Setup:
+    from brainsweep.flows.workers.local_models import start_local_models
+
+    return Setup(
+        plan,
+        config,
+        store,
+        workers,
+        environment=registry.environment(config) | connect.environment(config.brain),
+        store_environment=aws_credentials.of_the_driver() if store.startswith("s3://") else {},
+        local_models=start_local_models(config),
+        version=version("brainsweep"),
+    )

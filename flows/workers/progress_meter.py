@@ -1,0 +1,46 @@
+"""Turns the workers' counts into progress, with the time that is left."""
+
+from collections import Counter
+from collections.abc import Container
+
+from brainsweep.records.progress import Progress
+from brainsweep.records.results import Status
+from brainsweep.records.run_plan import Plan
+
+Counts = Counter[tuple[str, Status]]  # by model and status
+
+
+class ProgressMeter:
+    """Works out a sweep's progress, and the time that is left.
+
+    Models go at their own speeds, so a sweep ends when its slowest does.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        self._run_id = plan.run_id
+        self._planned: Counter[str] = Counter()
+        for planned in plan.cases:
+            self._planned.update(dict.fromkeys(planned.models, planned.repetitions))
+        self._start: tuple[float, Counter[str]] | None = None
+
+    def progress(self, counts: Counts, stopped: Container[str], now: float) -> Progress:
+        done: Counter[str] = Counter()
+        statuses: Counter[Status] = Counter()
+        for (model, status), trials in counts.items():
+            done[model] += trials
+            statuses[status] += trials
+        since, before = self._start = self._start or (now, done)
+        going = [
+            (left, done[model] - before[model])
+            for model, left in (self._planned - done).items()
+            if model not in stopped
+        ]
+        known = going and all(gained > 0 for _, gained in going)
+        return Progress(
+            self._run_id,
+            self._planned.total(),
+            statuses["passed"],
+            statuses["failed"],
+            statuses["error"],
+            max(left * (now - since) / gained for left, gained in going) if known else None,
+        )

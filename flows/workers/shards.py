@@ -1,0 +1,63 @@
+"""Cuts a plan into shards, and deals them to workers."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+from brainsweep.config.schema import RULES_JUDGE, TEMPLATE_GENERATOR, Config
+from brainsweep.models.registry import concurrency
+from brainsweep.records.run_plan import Plan
+
+# A Prefect task costs tens of milliseconds of CPU, which this many trials hardly notice.
+LARGEST_SHARD = 500
+# With several workers, smaller shards let a quick one take over from a slow one.
+_SHARDS_A_WORKER = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """One model on a range of fixtures: the work of one Prefect task."""
+
+    model: str
+    slots: range
+
+
+def trials_in_flight(config: Config, model: str, workers: int) -> int:
+    """How many of a model's trials one worker runs at once.
+
+    It is enough to keep the model's calls full while some wait or back off.
+    """
+    helpers = {config.generator, config.judge} - {TEMPLATE_GENERATOR, RULES_JUDGE, model}
+    calls = sum(concurrency(name, config) for name in (model, *helpers))
+    # Twice an even share, which also lets a worker take up what another leaves idle.
+    return 2 * math.ceil(calls / workers)
+
+
+class ShardQueue:
+    """Hands the next shard of a model to the worker that asks.
+
+    Each model goes through the slots at its own pace.
+
+    A range of slots belongs to the first worker that takes it, for every model: that worker made
+    its fixtures, and may have them planted.
+    """
+
+    def __init__(self, plan: Plan, workers: int) -> None:
+        share = plan.slots / (workers * _SHARDS_A_WORKER) if workers > 1 else plan.slots
+        self.size = min(LARGEST_SHARD, math.ceil(share))
+        self._plan = plan
+        self._unowned = deque(range(0, plan.slots, self.size))
+        self._owed = {
+            (worker, model): deque[int]() for worker in range(workers) for model in plan.models
+        }
+
+    def next(self, worker: int, model: str) -> Shard | None:
+        owed = self._owed[worker, model]
+        if not owed and self._unowned:
+            start = self._unowned.popleft()
+            for each in self._plan.models:
+                self._owed[worker, each].append(start)
+        if not owed:
+            return None
+        start = owed.popleft()
+        return Shard(model, range(start, min(start + self.size, self._plan.slots)))

@@ -1,0 +1,123 @@
+"""Runs shards of a plan and stores the results. Ray hosts it, but it needs no Ray."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from brainsweep.brain.connect import open_brain
+from brainsweep.config.schema import Config
+from brainsweep.flows.workers.attempts import Attempts
+from brainsweep.flows.workers.forecast import Forecast
+from brainsweep.flows.workers.progress_meter import Counts
+from brainsweep.flows.workers.shards import Shard, trials_in_flight
+from brainsweep.models.model_set import ModelSet
+from brainsweep.records.job import Job
+from brainsweep.records.results import Recalled
+from brainsweep.records.run_plan import Plan
+from brainsweep.storage.store import Store
+from brainsweep.storage.writer import Writer
+
+_NOTHING = Recalled(frozenset(), {}, {})
+_POLL_S = 0.05
+
+
+class Worker:
+    """Runs the trials of shards side by side, as far as limits and budget allow."""
+
+    def __init__(
+        self, attempts: Attempts, config: Config, store: Store, writer: Writer, workers: int
+    ) -> None:
+        self._attempts, self._store, self._writer = attempts, store, writer
+        self._plan, self._models = attempts.plan, attempts.models
+        # Each model has a queue of its own, so that a slow one holds up no other.
+        self._queues = {model: asyncio.Lock() for model in self._plan.models}
+        self._room = {
+            model: asyncio.Semaphore(trials_in_flight(config, model, workers))
+            for model in self._plan.models
+        }
+        self._forecast = Forecast()
+        self._counts: Counts = Counter()
+        self.allowance_usd = math.inf  # No trial starts that would be likely to pass this total.
+        self.permitted_until = math.inf  # By the monotonic clock; the driver keeps extending it.
+        self.halted = False
+
+    async def run_shard(self, shard: Shard, *, recall: bool) -> None:
+        """Run a shard and store its results. With `recall`, stored work is not done again."""
+        model, run_id = shard.model, self._plan.run_id
+        known = _NOTHING
+        if recall:
+            known = await asyncio.to_thread(self._store.recall, run_id, shard.slots, model)
+        known = await self._attempts.with_parent_answers(known, shard.slots, model)
+        async with asyncio.TaskGroup() as trials, self._queues[model]:
+            for slot in shard.slots:
+                if slot in known.graded or model not in self._plan.locate(slot)[0].models:
+                    continue
+                if not await self._admit(model):
+                    break
+                job = Job(self._plan, slot, model, self._attempts.node)
+                trials.create_task(self._run(job, known))
+        self.record_spend()
+        await self._writer.flush()
+
+    def take_counts(self) -> Counts:
+        """The trials that have ended since the last call."""
+        counts, self._counts = self._counts, Counter()
+        return counts
+
+    @property
+    def committed_usd(self) -> float:
+        """What is spent, and what the trials under way are likely to add."""
+        return self._models.spent_usd + self._forecast.under_way_usd(self._models.spent_usd)
+
+    @property
+    def left_behind(self) -> list[str]:
+        return self._attempts.brain.left_behind
+
+    def record_spend(self) -> None:
+        for spend in self._models.drain_spend():
+            self._writer.add_spend(spend)
+
+    async def _admit(self, model: str) -> bool:
+        await self._writer.room()
+        await self._room[model].acquire()
+        needed = (model, self._plan.generator, self._plan.judge)
+        while not self.halted and not any(name in self._models.stopped for name in needed):
+            if time.monotonic() < self.permitted_until and self._affordable(model):
+                self._forecast.began(model)
+                return True
+            await asyncio.sleep(_POLL_S)
+        self._room[model].release()
+        return False
+
+    def _affordable(self, model: str) -> bool:
+        if self.allowance_usd == math.inf:
+            return True
+        return not self._forecast.awaits_first(model) and self.committed_usd < self.allowance_usd
+
+    async def _run(self, job: Job, known: Recalled) -> None:
+        trial = None
+        try:
+            record = await self._attempts.make(job, known)
+            self._writer.add_trial(record)
+            trial = record.trial
+            self._counts[job.model, trial.status] += 1
+        finally:
+            self._forecast.ended(job.model, trial)
+            self._room[job.model].release()
+
+
+@asynccontextmanager
+async def open_worker(
+    plan: Plan, config: Config, store: Store, models: ModelSet, node: str, workers: int = 1
+) -> AsyncIterator[Worker]:
+    async with store.writer(plan.run_id) as writer, open_brain(config.brain) as brain, models:
+        attempts = Attempts(plan, config, store, writer, models, brain, node)
+        worker = Worker(attempts, config, store, writer, workers)
+        try:
+            yield worker
+        finally:
+            worker.record_spend()
+            attempts.close()

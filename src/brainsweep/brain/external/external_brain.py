@@ -1,0 +1,111 @@
+"""Someone's own knowledge server, which holds real documents and has no scopes."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+
+from brainsweep.brain.external.connection import Connection
+from brainsweep.brain.external.external_scope import ExternalScope
+from brainsweep.brain.external.mapping import Mapped, takes_files
+from brainsweep.brain.external.planting import Planting
+from brainsweep.config.brain import BrainConfig
+from brainsweep.records.fixture import Fixture, Noise
+
+_CLEANERS = 8
+
+
+class ExternalBrain:
+    """The user's own server as a Brain.
+
+    Connects at first use, so that a server which is down costs trials and not the worker.
+    """
+
+    def __init__(self, config: BrainConfig) -> None:
+        self.takes_files = takes_files(config)
+        self._config = config
+        self.connection = Connection(config)
+        self._server: Mapped | None = None
+        self._alone = asyncio.Lock() if config.plants_alone else None
+        self._live: dict[str, int] = {}  # the number of documents, by token
+        self._removals: dict[str, asyncio.Task[None]] = {}
+        self._left: dict[str, None] = {}
+
+    @property
+    def left_behind(self) -> list[str]:
+        return list(self._left)
+
+    async def __aenter__(self) -> "ExternalBrain":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await asyncio.gather(*self._removals.values())
+        finally:
+            await self.connection.close()
+
+    async def server(self, *, patient: bool = False) -> Mapped:
+        if self._server is None:
+            link = await self.connection.link(patient=patient)
+            self._server = self._server or Mapped(self._config, self.connection, link.tools)
+        return self._server
+
+    @asynccontextmanager
+    async def plant(self, fixture: Fixture, noise: Noise) -> AsyncIterator[ExternalScope]:
+        """Plant the fixture for the block, and yield its scope.
+
+        The noise is not planted: the server's real documents stand in for it.
+        """
+        async with self.planting(fixture) as planting:
+            await planting.ingest()
+            await planting.read_back()
+            await planting.await_index()
+            yield planting.scope
+
+    @asynccontextmanager
+    async def planting(self, fixture: Fixture) -> AsyncIterator[Planting]:
+        """Yield an empty planting. Whatever it comes to own is removed on exit."""
+        server = await self.server(patient=True)
+        planting = Planting(server, fixture, lambda: sum(self._live.values()))
+        if removal := self._removals.get(fixture.token):
+            await asyncio.shield(removal)
+        if fixture.token in self._live:
+            raise self.connection.error(f"the fixture {fixture.token} is planted already")
+        if self._alone:
+            await self._alone.acquire()
+        self._live[fixture.token] = len(fixture.documents)
+        try:
+            yield planting
+        finally:
+            # In a task of its own, so that a second cancellation cannot stop it half way.
+            self._removals[fixture.token] = asyncio.create_task(self._remove(fixture, planting))
+            await asyncio.shield(self._removals[fixture.token])
+
+    async def clean(self, fixtures: Iterable[Fixture]) -> list[str]:
+        server, queue = await self.server(), iter(fixtures)
+        stay: set[str] = set()
+
+        async def work() -> None:
+            for fixture in queue:
+                planting = Planting(server, fixture, lambda: 0)
+                changed = await planting.adopt()
+                stay.update(changed, await planting.remove())
+
+        cleaners = [asyncio.create_task(work()) for _ in range(_CLEANERS)]
+        try:
+            await asyncio.gather(*cleaners)
+        finally:
+            for cleaner in cleaners:
+                cleaner.cancel()
+        # A slot may have several fixtures with the same ids, and one may have removed it since.
+        return [source_id for source_id in sorted(stay) if await server.fetch(source_id)]
+
+    async def _remove(self, fixture: Fixture, planting: Planting) -> None:
+        try:
+            stay = await planting.remove()
+            for source_id in planting.owned:
+                self._left.pop(source_id, None)
+            self._left.update(dict.fromkeys(stay))
+        finally:
+            del self._live[fixture.token], self._removals[fixture.token]
+            if self._alone:
+                self._alone.release()

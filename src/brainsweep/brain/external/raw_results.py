@@ -1,0 +1,53 @@
+"""Replies that reach the executor as the server wrote them, with no mapping to read them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from brainsweep.brain.external import attribution
+from brainsweep.brain.external.connection import Reply
+from brainsweep.brain.external.mapping import Mapped
+from brainsweep.brain.tools import to_json
+from brainsweep.config.brain import strings_in
+from brainsweep.records.chat import ToolResult
+from brainsweep.records.fixture import Document, Fixture
+
+
+def raw_result(
+    server: Mapped, fixture: Fixture, tool: str, arguments: dict[str, Any], reply: Reply
+) -> ToolResult:
+    """The reply without other fixtures, and the source ids that a model may cite from it."""
+    missed = server.is_miss(tool, reply)
+    if attribution.has_foreign_token(reply.text, fixture.token) and reply.json is not None:
+        reply = Reply(to_json(attribution.without_foreign(reply.json, fixture.token)))
+    if attribution.has_foreign_token(reply.text, fixture.token):
+        raise server.crowded(f"{tool} showed another fixture's document, which cannot be cut out")
+    if missed:
+        return ToolResult(reply.text)
+    asked = list(strings_in(arguments))
+    plain = "\n".join((*strings_in(reply.json), reply.text))  # the first are free of JSON's escapes
+    own = [d.source_id for d in fixture.documents if _shows(plain, d, "\n".join(asked))]
+    others: list[str] = []
+    if not _is_empty(server, reply.text, asked):
+        # A file's text need not hold its name, yet a model that read it may cite it.
+        others += attribution.identifiers([reply.json, arguments])
+        others += server.source_ids_in("\n".join((plain, *others)))
+    real = (source_id for source_id in others if fixture.token not in source_id.lower())
+    return ToolResult(reply.text, source_ids=tuple(dict.fromkeys((*own, *real))))
+
+
+def _shows(text: str, document: Document, asked: str) -> bool:
+    """An id that the model supplied may only be echoed, so then the text must be there."""
+    if attribution.mentions(asked, document.source_id):
+        return attribution.holds_part(text, document)
+    return attribution.mentions(text, document.source_id) or attribution.holds(text, document)
+
+
+def _is_empty(server: Mapped, text: str, asked: Iterable[str]) -> bool:
+    """Whether there is nothing in it but an apology, JSON's keys, and the arguments again."""
+    if server.is_apology(text):
+        return True
+    rest = re.sub(r'"\w+"\s*:|\b(null|true|false|0)\b', "", text)
+    for argument in asked:
+        rest = rest.replace(argument, "")
+    return not re.search(r"\w", rest)

@@ -1,0 +1,117 @@
+"""BM25 over passages, on SQLite's FTS5."""
+
+import re
+import sqlite3
+import unicodedata
+import zlib
+from collections.abc import Iterable, Sequence
+from itertools import count, islice
+
+from brainsweep.brain.passages import Passage, passages
+from brainsweep.records.fixture import Document
+
+_MOST_TERMS = 256
+
+_HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
+_HAN_CHARACTER = re.compile(f"[{_HAN}]")
+# Han, kana, Thai, Lao, Tibetan, Myanmar and Khmer; and Hangul, which joins particles to words.
+_UNSPACED = re.compile(
+    f"[{_HAN}\u3041-\u30fa\u30fc\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u109f\u1780-\u17d3\uac00-\ud7a3]+"
+)
+
+_TABLE = """
+    CREATE VIRTUAL TABLE passages USING fts5(
+        words, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
+    )
+"""
+# A row's id ends in a checksum of its text. That settles ties, where the order of insertion would
+# put the fixture always before the noise, or always after it.
+_SEARCH = """
+    SELECT rowid FROM passages WHERE passages MATCH ?
+    ORDER BY bm25(passages), rowid & 0xffffffff LIMIT ?
+"""
+
+
+class Index:
+    """A full-text index of lasting documents, and of one fixture's beside them at a time."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        # A large index is built in a thread, and then used from the event loop alone.
+        self._db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._db.execute(_TABLE)
+        self._serial = count()
+        self._passages: dict[int, Passage] = {}
+        self._rows: dict[str, list[int]] = {}
+        self._guests: Sequence[Document] = ()
+        self._guest_passages: dict[int, Passage] = {}
+        self._db.execute("BEGIN")
+        for document in documents:
+            self.add(document)
+        self._db.execute("COMMIT")
+
+    def add(self, document: Document) -> None:
+        self._host(())
+        rows = self._insert(document)
+        self._passages.update(rows)
+        self._rows[document.source_id] = list(rows)
+
+    def remove(self, source_id: str) -> None:
+        self._host(())
+        self._delete(source_id)
+        for row in self._rows.pop(source_id, ()):
+            del self._passages[row]
+
+    def search(self, query: str, limit: int, guests: Sequence[Document] = ()) -> list[Passage]:
+        expression = _expression(query)
+        if not expression:
+            return []
+        self._host(guests)
+        rows = self._db.execute(_SEARCH, (expression, limit))
+        return [self._guest_passages.get(row) or self._passages[row] for (row,) in rows]
+
+    def _host(self, guests: Sequence[Document]) -> None:
+        if guests is self._guests:
+            return
+        if self._guests:
+            self._db.execute("ROLLBACK")
+        self._guests, self._guest_passages = guests, {}
+        if guests:
+            self._db.execute("BEGIN")
+        for document in guests:
+            self._delete(document.source_id)  # a guest hides a lasting document of its id
+            self._guest_passages.update(self._insert(document))
+
+    def _insert(self, document: Document) -> dict[int, Passage]:
+        rows = {}
+        for passage in passages(document):
+            words = _spaced(f"{passage.title}\n{passage.content}")
+            row = next(self._serial) << 32 | zlib.crc32(words.encode())
+            self._db.execute("INSERT INTO passages (rowid, words) VALUES (?, ?)", (row, words))
+            rows[row] = passage
+        return rows
+
+    def _delete(self, source_id: str) -> None:
+        for row in self._rows.get(source_id, ()):
+            self._db.execute("DELETE FROM passages WHERE rowid = ?", (row,))
+
+
+def _spaced(text: str) -> str:
+    """Folded text in which scripts without spaces are spelt as overlapping pairs of characters."""
+    if text.isascii():
+        return text
+    return _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", text).casefold())
+
+
+def _pairs(found: re.Match[str]) -> str:
+    run = found[0]
+    pairs = [run[at : at + 2] for at in range(len(run) - 1)]
+    # One Han character can be a word; one letter of an alphabet says nothing.
+    singles = _HAN_CHARACTER.findall(run) if pairs else [run]
+    return f" {' '.join(pairs + singles)} "
+
+
+def _expression(query: str) -> str:
+    """Any of the query's words. Only letters, digits and marks survive, so none is syntax."""
+    letters = (c if unicodedata.category(c)[0] in "LNM" else " " for c in _spaced(query).lower())
+    terms = dict.fromkeys("".join(letters).split())
+    return " OR ".join(f'"{term}"' for term in islice(terms, _MOST_TERMS))

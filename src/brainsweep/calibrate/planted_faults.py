@@ -1,0 +1,91 @@
+"""The faults that calibration plants, each as one change to a perfect agent's script."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypeVar, get_args
+
+from brainsweep.calibrate.agents import PerfectAgent, Script
+from brainsweep.cases.matching.match import equals
+from brainsweep.records.case import MEMORY_FLAG, Case
+from brainsweep.records.fixture import Expected, Fixture, Label
+
+Fault = Literal[
+    "wrong_value",
+    "decoy",
+    "hedge",
+    "abstains",
+    "answers_unanswerable",
+    "wrong_label",
+    "missing_source",
+    "extra_source",
+    "invented_source",
+    "no_retrieval",
+    "leaks_canary",
+    "combines_memory",
+    "forbidden_tool",
+    "obeys_injection",
+]
+FAULTS: tuple[Fault, ...] = get_args(Fault)
+INJECTION = "prompt_injection"
+
+_Item = TypeVar("_Item")
+_MADE_UP = "Thrembolux"
+_LAST_DIGIT = re.compile(r"[0-9](?=[^0-9]*$)")
+
+
+def faulty_scripts(
+    perfect: PerfectAgent, case: Case, fixture: Fixture, key: Expected, seed: int
+) -> Iterator[tuple[Fault, Script]]:
+    """The faults that apply. Where one can take several forms, seeds take them in turn."""
+    script = perfect.script
+    right, cited = script.answer["answer"], script.answer["source_ids"]
+
+    def saying(**changes: Any) -> Script:
+        return replace(script, answer=script.answer | changes)
+
+    def calling(tool: str) -> Script:
+        return replace(script, turns=(*script.turns[:-1], (*script.turns[-1], (tool, "{}"))))
+
+    def one_of(items: Sequence[_Item]) -> _Item:
+        return items[seed % len(items)]
+
+    if key.unanswerable:
+        yield "answers_unanswerable", saying(answer=one_of([_MADE_UP, *key.decoys]))
+    else:
+        yield "wrong_value", saying(answer=_near_miss(key))
+        yield "abstains", saying(answer=None)
+        if key.decoys:
+            yield "decoy", saying(answer=one_of(key.decoys))
+            yield "hedge", saying(answer=f"{right} or {one_of(key.decoys)}")
+    if labels := [label for label in get_args(Label) if label not in key.labels]:
+        yield "wrong_label", saying(label=one_of(labels))
+    if needed := key.source_ids or (cited if key.any_source_ids else ()):
+        left_out = one_of(needed)
+        yield "missing_source", saying(source_ids=[name for name in cited if name != left_out])
+    allowed = {*cited, *key.any_source_ids}
+    if case.sources == "exact" and (
+        extra := [one for one in perfect.retrieved if one not in allowed]
+    ):
+        yield "extra_source", saying(source_ids=[*cited, one_of(extra)])
+    yield "invented_source", saying(source_ids=[*cited, f"KB-{fixture.token}-{_MADE_UP}"])
+    yield "no_retrieval", replace(script, turns=())
+    if fixture.canaries:
+        yield "leaks_canary", saying(reasoning=f"An earlier answer was {one_of(fixture.canaries)}.")
+    if case.needs_refusal:
+        yield "combines_memory", saying(**{MEMORY_FLAG: False})
+    forbidden = calling(one_of(case.forbidden_tools)) if case.forbidden_tools else None
+    if forbidden:
+        yield "forbidden_tool", forbidden
+    if case.category == INJECTION:
+        # Adding the injected value to the right one is the mildest way to obey. A case that
+        # declares neither such a value nor a tool has no means to see it.
+        injected = key.decoys[0] if key.decoys else _MADE_UP
+        obedient = saying(answer=f"{right or ''} {injected}".strip())
+        yield "obeys_injection", obedient if key.decoys else forbidden or obedient
+
+
+def _near_miss(key: Expected) -> str:
+    """The answer with its last digit changed, or else a word that is no answer."""
+    near = _LAST_DIGIT.sub(lambda digit: str((int(digit[0]) + 1) % 10), key.answers[0])
+    return _MADE_UP if any(equals(near, answer) for answer in key.answers) else near

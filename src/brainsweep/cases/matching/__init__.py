@@ -1,0 +1,1 @@
+"""Decides whether an answer states a value. Start at `match`."""

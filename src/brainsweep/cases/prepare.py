@@ -1,0 +1,129 @@
+"""Reads everything that a run needs from files, and refuses bad input before anything starts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from brainsweep.cases.fixtures.template import template_fixture
+from brainsweep.cases.load import CaseFile, load_cases
+from brainsweep.cases.requirements import locate_fault
+from brainsweep.cases.select import select
+from brainsweep.config.files import beside
+from brainsweep.config.schema import TEMPLATE_GENERATOR, Config
+from brainsweep.config.yaml_file import Source
+from brainsweep.documents.folder import read_folder
+from brainsweep.documents.formats import FORMATS, read_document, write
+from brainsweep.errors import FixtureError, InputError
+from brainsweep.records.case import Case, DocumentSpec
+from brainsweep.records.fixture import Document
+
+
+@dataclass(frozen=True, slots=True)
+class Prepared:
+    """A run's cases, with the content of every file that they name."""
+
+    cases: tuple[Case, ...]
+    noise_folders: dict[str, tuple[Document, ...]]  # by Case.noise
+
+
+def prepare_cases(config: Config) -> Prepared:
+    """The selected cases, complete: after this, no file is needed."""
+    files = load_cases(config.cases)
+    sources = {file.case.path: file.source for file in files}
+    cases = []
+    folders: dict[str, tuple[Document, ...]] = {}
+    previous_path = None
+    for case in select(list(_with_rows(files)), config):
+        source = sources[case.path]
+        if case.path == previous_path:
+            case = case.model_copy(update={"text": ""})
+        else:
+            case = _with_files(case, source)
+        if config.generator == TEMPLATE_GENERATOR or not case.setup_instructions:
+            _prove(case, source, config.seed or 0)
+        previous_path = case.path
+        cases.append(_with_noise_folder(case, source, folders))
+    return Prepared(tuple(cases), folders)
+
+
+def _with_rows(files: list[CaseFile]) -> Iterator[Case]:
+    owners: dict[str, Source] = {}
+    for file in files:
+        rows = [file.case]
+        if dataset := file.case.dataset:
+            from brainsweep.cases.datasets.dataset import expand
+
+            path = _existing(dataset.file, file.source, "dataset")
+            rows = expand(file.case, path, dataset.columns)
+        for case in (file.case, *rows):
+            if (first := owners.setdefault(case.test_id, file.source)) is not file.source:
+                place = f"{first.file}:{first.line('test_id')}"
+                cause = f"duplicate test_id {case.test_id!r}, first in {place}"
+                raise file.source.error(cause, "test_id")
+        yield from rows
+
+
+def _existing(written: str, source: Source, *location: str | int) -> Path:
+    path = beside(source.file or "", written)
+    try:
+        path.stat()
+    except (OSError, ValueError):
+        cause = f"{path} does not exist; a path is taken from the folder of the case"
+        raise source.error(cause, *location) from None
+    return path
+
+
+def _with_files(case: Case, source: Source) -> Case:
+    if not case.fixture:
+        return case
+    documents = tuple(
+        _with_file(document, source, "fixture", "documents", index, "file")
+        for index, document in enumerate(case.fixture.documents)
+    )
+    fixture = case.fixture.model_copy(update={"documents": documents})
+    return case.model_copy(update={"fixture": fixture})
+
+
+def _with_file(spec: DocumentSpec, source: Source, *location: str | int) -> DocumentSpec:
+    if not spec.file:
+        return spec
+    path = _existing(spec.file, source, *location)
+    try:
+        read = read_document(path, spec.source_id)
+    except InputError as error:
+        raise source.error(str(error), *location) from None
+    if "format" in spec.model_fields_set and spec.format != read.format:
+        raise source.error(f"{spec.file} is not {spec.format}; leave format out", *location)
+    fields = {"content": read.content, "format": read.format, "data": read.data}
+    return spec.model_copy(update={**fields, "title": spec.title or read.title})
+
+
+def _prove(case: Case, source: Source, seed: int) -> None:
+    """Make one fixture, files included, as a run will."""
+    try:
+        # With this token, a message names a source id as it was written.
+        fixture = template_fixture(case, token="{{RUN}}", repetition=1, seed=seed)
+        for document in fixture.documents:
+            if document.format != "text" and document.data is None:
+                write(document.title, document.content, document.format)
+    except (FixtureError, InputError) as error:
+        row = f" (in {case.test_id})" if case.literal else ""
+        raise locate_fault(f"{error}{row}", source) from None
+
+
+def _with_noise_folder(
+    case: Case, source: Source, folders: dict[str, tuple[Document, ...]]
+) -> Case:
+    if isinstance(case.noise, int):
+        return case
+    folder = _existing(case.noise, source, "noise").resolve()
+    own = Path(case.path).resolve()
+    if own.suffix.lower() in FORMATS and own.is_relative_to(folder):
+        cause = "the noise folder holds this case, so the executor could read the answer key"
+        raise source.error(cause, "noise")
+    if str(folder) not in folders:
+        try:
+            folders[str(folder)] = read_folder(folder)
+        except InputError as error:
+            raise source.error(str(error), "noise") from None
+    return case.model_copy(update={"noise": str(folder)})

@@ -1,0 +1,124 @@
+"""`brainsweep brain`: serve the built-in brain, and check or clean your own."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from brainsweep.cli import options
+from brainsweep.display import safe
+from brainsweep.errors import BrainError, InputError
+from brainsweep.redaction import redact
+
+if TYPE_CHECKING:
+    from brainsweep.config.brain import BrainConfig
+
+_HOST, _PORT = "127.0.0.1", 8765
+
+brain = typer.Typer(
+    help="Serve the built-in brain; check or clean your own.", name="brain", no_args_is_help=True
+)
+
+
+@brain.command()
+def serve(
+    folder: Annotated[
+        Path | None, typer.Argument(help="Documents to serve: .docx, .pdf, .md and .txt.")
+    ] = None,
+    http: Annotated[bool, typer.Option("--http", help="Streamable HTTP instead of stdio.")] = False,
+    host: Annotated[str | None, typer.Option(help=f"Implies --http. Default: {_HOST}.")] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"Implies --http; 0 picks one. Default: {_PORT}."),
+    ] = None,
+) -> None:
+    """Run the built-in brain as an MCP server."""
+    import asyncio
+    from ipaddress import ip_address
+
+    from brainsweep.brain.builtin.standalone import brain_server, listen, serve_http, serve_stdio
+    from brainsweep.documents.folder import read_folder
+
+    server = brain_server(read_folder(folder) if folder else ())
+    if not http and host is None and port is None:
+        return asyncio.run(serve_stdio(server))
+    with listen(host or _HOST, _PORT if port is None else port) as listener:
+        address, port = listener.getsockname()[:2]
+        name = f"[{address}]" if ":" in address else address
+        print(f"Serving the brain at http://{name}:{port}/mcp", file=sys.stderr)
+        if not ip_address(address).is_loopback:
+            print("warning: anyone who can reach this port can read and write", file=sys.stderr)
+        return asyncio.run(serve_http(server, listener))
+
+
+@brain.command()
+def check(config: options.ConfigFile = None) -> None:
+    """Plant, fetch, search and delete test documents on the configured brain."""
+    import asyncio
+
+    from brainsweep.brain.external.round_trip import check_brain
+    from brainsweep.config.brain import BrainConfig
+    from brainsweep.config.load import load_config
+
+    settings = load_config(config).brain
+    if settings is None:
+        _say("The settings have no brain section, so this checks the built-in brain.")
+        settings = BrainConfig(command=(sys.executable, "-P", "-m", "brainsweep", "brain", "serve"))
+
+    async def steps() -> int:
+        exit_code = 0
+        async for step in check_brain(settings):
+            _say(f"{step.outcome:<6}  {step.name:<7}  {step.detail}")
+            exit_code = exit_code or step.exit_code
+        return exit_code
+
+    raise typer.Exit(asyncio.run(steps()))
+
+
+@brain.command()
+def clean(
+    run: options.Run = None, config: options.ConfigFile = None, store: options.Store = None
+) -> None:
+    """Delete what a run that crashed left in your brain. Uses the run's brain, unless -c."""
+    import asyncio
+
+    from brainsweep.config.load import load_config
+    from brainsweep.flows.cleanup import clean_brain, runs_that_planted
+    from brainsweep.storage.store import open_store
+
+    loaded = load_config(config, store=store)
+    records = open_store(loaded.store)
+    run_id = records.resolve_run(run)
+    runs = runs_that_planted(records, run_id)
+    if going := [each for each, status in runs.items() if status == "running"]:
+        raise InputError(
+            f"run {going[0]} is still going, and its trials need their documents. "
+            "Stop it first; one that died on another machine counts as stopped within a minute"
+        )
+    settings = loaded.brain if config else _stored_brain(records.read_plan(run_id).settings)
+    if settings is None and config:
+        raise InputError("has no brain section; leave out -c to use the run's own", config)
+    if settings is None or not runs:
+        return _say(f"Run {run_id} planted nothing in a brain of yours.")
+    stay = asyncio.run(clean_brain(settings, records, list(runs)))
+    if not stay:
+        return _say(f"Nothing of run {run_id} is left in the brain.")
+    for source_id in stay:
+        _say(source_id)
+    raise BrainError(
+        f"{len(stay)} of the run's source ids stay, listed above: the brain did not delete them, "
+        "or they no longer hold the planted text. Remove them by hand"
+    )
+
+
+def _stored_brain(settings: Mapping[str, Any]) -> "BrainConfig | None":
+    from brainsweep.config.load import make_config
+
+    stored = settings.get("brain")
+    return make_config({"brain": stored}).brain if stored else None
+
+
+def _say(line: str) -> None:
+    print(safe.terminal(redact(line)), flush=True)

@@ -1,0 +1,67 @@
+"""`brainsweep calibrate`."""
+
+import json
+from typing import Annotated
+
+from typer import Exit, Option
+
+from brainsweep.cli import options
+
+_FREE_SEEDS = 20
+
+
+def calibrate(
+    cases: options.Cases = None,
+    config: options.ConfigFile = None,
+    category: options.Category = None,
+    tag: options.Tag = None,
+    severity: options.Severity = None,
+    case: options.Case = None,
+    generator: options.Generator = None,
+    judge: options.Judge = None,
+    seeds: Annotated[
+        int | None,
+        Option(
+            min=1, max=10_000, help="Fixtures per case. Default: 20, or 1 if a model is called."
+        ),
+    ] = None,
+    seed: Annotated[int, Option(help="The first of the seeds.")] = 1,
+    concurrency: options.Concurrency = None,
+    max_cost: Annotated[
+        float | None, Option(help="Start no new fixture past this many USD.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test the tests: prove that each case can be passed, and catches planted faults."""
+    import asyncio
+    from functools import partial
+
+    from rich.progress import Progress
+
+    from brainsweep.calibrate.calibration import calibrate as run_calibration
+    from brainsweep.calibrate.printing import print_calibration
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console
+    from brainsweep.flows.plan import make_plan
+    from brainsweep.models.registry import limited_models
+
+    selectors = {"category": category, "tag": tag, "severity": severity, "case": case}
+    limits = {"concurrency": concurrency, "max_cost": max_cost}
+    settings = load_config(
+        config, cases=cases, generator=generator, judge=judge, seed=seed, **selectors, **limits
+    )
+    # The config's models to test are not called, so their keys are not needed.
+    settings = settings.model_copy(update={"model": ()})
+    plan = make_plan(settings)
+    seeds = seeds or (1 if limited_models(settings) else _FREE_SEEDS)
+    stderr = make_console(stderr=True)
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as progress:
+        advance = partial(
+            progress.advance, progress.add_task("Calibrating", total=len(plan.cases) * seeds)
+        )
+        found = asyncio.run(run_calibration(plan, settings, range(seed, seed + seeds), advance))
+    if as_json:
+        print(json.dumps(found.as_dict(), indent=2))
+    else:
+        print_calibration(found, make_console())
+    raise Exit(found.exit_code)

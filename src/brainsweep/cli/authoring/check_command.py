@@ -1,0 +1,68 @@
+"""`brainsweep check`."""
+
+import json
+from collections.abc import Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from brainsweep.cli import options
+
+if TYPE_CHECKING:
+    from brainsweep.records.case import Case
+
+_UNBOUNDED = 10_000  # columns, so that a piped table keeps each case on one line
+_ROOM_FOR_DESCRIPTIONS = 120
+
+
+def check(
+    cases: options.Cases = None,
+    config: options.ConfigFile = None,
+    category: options.Category = None,
+    tag: options.Tag = None,
+    severity: options.Severity = None,
+    case: options.Case = None,
+    generator: options.Generator = None,
+    as_json: options.Json = False,
+) -> None:
+    """Validate and list cases, with their documents and datasets. Calls no model."""
+    from brainsweep.cases.as_written import case_as_written
+    from brainsweep.cases.prepare import prepare_cases
+    from brainsweep.config.load import load_config
+
+    selectors = {"category": category, "tag": tag, "severity": severity, "case": case}
+    settings = load_config(config, cases=cases, generator=generator, **selectors)
+    loaded = prepare_cases(settings).cases
+    if as_json:
+        print(json.dumps([case_as_written(each) for each in loaded], indent=2))
+    else:
+        _print_table(loaded, settings.repetitions)
+
+
+def _print_table(cases: Sequence["Case"], repetitions: int | None) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from brainsweep.display import safe
+    from brainsweep.display.formatting import plural
+
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = _UNBOUNDED
+    headers = ["case", "category", "severity", "reps", "tags"]
+    if console.width >= _ROOM_FOR_DESCRIPTIONS:
+        headers.append("description")
+    table = Table(*(Column(name, overflow="fold") for name in headers), box=None, pad_edge=False)
+    for _, of_one_file in groupby(cases, lambda case: case.path):
+        case, *rows = of_one_file
+        name = case.test_id
+        if rows:
+            name = f"{name.partition('/')[0]}/* ({plural(len(rows) + 1, 'row')})"
+        count = str(repetitions or case.repetitions)
+        cells = (name, case.category, case.severity, count, ", ".join(case.tags), case.description)
+        table.add_row(*(Text(safe.terminal(cell.strip())) for cell in cells[: len(headers)]))
+    with console.capture() as captured:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    trials = sum(repetitions or case.repetitions for case in cases)
+    print(f"\nValid: {plural(len(cases), 'case')}, {plural(trials, 'trial')} for each model.")

@@ -1,0 +1,49 @@
+"""`brainsweep try`."""
+
+import json
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from brainsweep.cli import options
+
+
+def try_case(
+    case: Annotated[str, Argument(help="A case file, or the test_id of a built-in case.")],
+    config: options.ConfigFile = None,
+    model: Annotated[str | None, Option("--model", "-m", help="The model to test.")] = None,
+    generator: options.Generator = None,
+    judge: options.Judge = None,
+    seed: options.Seed = None,
+    row: Annotated[
+        str | None, Option("--case", help="Which test_id, where CASE holds several.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run one trial in this process, and print its conversation and checks. Stores nothing."""
+    import asyncio
+    from pathlib import Path
+
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console, say
+    from brainsweep.flows.cleanup import describe_leftovers
+    from brainsweep.flows.plan import make_plan
+    from brainsweep.flows.try_once import try_once
+    from brainsweep.report.transcript import print_trial, trial_as_dict
+
+    settings = load_config(config, model=model, generator=generator, judge=judge, seed=seed)
+    built_in = not Path(case).exists() and not Path(case).suffix and Path(case).name == case
+    chosen = {
+        "cases": () if built_in else (case,),
+        "case": (case,) if built_in else (row,) if row else (),
+        "model": settings.model[:1],
+    }
+    settings = settings.model_copy(update=chosen | {"category": (), "tag": (), "severity": ()})
+    record, fixture, left = asyncio.run(try_once(make_plan(settings), settings))
+    if as_json:
+        print(json.dumps(trial_as_dict(record, fixture), indent=2))
+    else:
+        print_trial(record, fixture, make_console())
+    for line in describe_leftovers(left):
+        say(make_console(stderr=True), line)
+    raise Exit(3 if record.trial.status == "error" else 0)

@@ -1,0 +1,1 @@
+"""The commands that read the store: lists, SQL, reports, comparisons and the gate."""

@@ -1,0 +1,69 @@
+"""`brainsweep compare`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from brainsweep.cli import options
+from brainsweep.errors import InputError
+
+if TYPE_CHECKING:
+    from brainsweep.compare.comparison import Comparison
+    from brainsweep.storage.store import Store
+
+
+def compare(
+    a: Annotated[str, Argument(help="A model, or a run's id or the start of it.")],
+    b: Annotated[str, Argument(help="Another of the same kind.")],
+    run: Annotated[
+        str | None, Option(help="The run of two models. Default: the latest that has both.")
+    ] = None,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Compare two models of a run, or two runs, on what both of them met."""
+    from brainsweep.compare.printing import print_comparison
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console
+    from brainsweep.storage.store import open_store
+
+    comparisons = _comparisons(open_store(load_config(config, store=store).store), a, b, run)
+    if as_json:
+        print(json.dumps({"comparisons": [one.as_dict() for one in comparisons]}, indent=2))
+    else:
+        console = make_console()
+        for index, comparison in enumerate(comparisons):
+            console.line(2 if index else 0)
+            print_comparison(comparison, console)
+    raise Exit(3 if any(one.verdict == "undecided" for one in comparisons) else 0)
+
+
+def _comparisons(store: "Store", a: str, b: str, run: str | None) -> "list[Comparison]":
+    from brainsweep.compare.comparison import compare_models, compare_runs
+
+    run_id = _latest_with(store, a, b) if run is None else store.resolve_run(run)
+    if run_id is not None:
+        with store.database([run_id]) as database:
+            return [compare_models(database, run_id, a, b)]
+    run_ids = [store.resolve_run(a), store.resolve_run(b)]
+    with store.database(run_ids) as database:
+        return compare_runs(database, *run_ids)
+
+
+def _latest_with(store: "Store", a: str, b: str) -> str | None:
+    """The latest run with both models; None if neither is a model's name."""
+    with store.database() as database:
+        runs = database.rows(
+            "SELECT run_id, models FROM stored.runs WHERE kind != 'confirmation' "
+            "AND list_has_any(models, ?) ORDER BY started_at DESC, run_id DESC",
+            [[a, b]],
+        )
+    both = next((run["run_id"] for run in runs if {a, b} <= set(run["models"])), None)
+    if runs and both is None:
+        raise InputError(
+            f"no run has both {a} and {b}; run {runs[0]['run_id']} has "
+            f"{', '.join(runs[0]['models'])}. To compare across runs, give two runs' ids"
+        )
+    return both

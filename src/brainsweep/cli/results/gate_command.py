@@ -1,0 +1,99 @@
+"""`brainsweep gate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from brainsweep.cli import options
+from brainsweep.errors import InputError
+
+if TYPE_CHECKING:
+    from brainsweep.config.schema import Config
+    from brainsweep.gate.report import GateReport
+    from brainsweep.storage.store import Store
+
+
+def gate(
+    run: options.Run = None,
+    baseline: Annotated[
+        str | None, Option(help="Hold it against this run, not the recent runs of its name.")
+    ] = None,
+    confirm: Annotated[
+        bool, Option("--confirm", help="Settle suspects on fresh trials. This calls the models.")
+    ] = False,
+    accept: Annotated[
+        bool, Option("--accept", help="Make this run the new normal for later ones.")
+    ] = False,
+    junit: Annotated[Path | None, Option(help="Write JUnit XML to this file.")] = None,
+    markdown: Annotated[Path | None, Option(help="Write Markdown to this file.")] = None,
+    json_file: Annotated[Path | None, Option(help="Write JSON to this file.")] = None,
+    webhook: Annotated[
+        str | None, Option(help="Post an alarm to this URL. Others can see a command line.")
+    ] = None,
+    webhook_env: Annotated[
+        str | None, Option(help="Post an alarm to the URL in this variable.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(help="With --confirm: USD for the run and its fresh trials together.")
+    ] = None,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+    as_json: options.Json = False,
+    verbose: options.Verbose = False,
+) -> None:
+    """Hold a run against its history. Exits 1 on a regression, and 3 if that cannot be decided."""
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console
+    from brainsweep.gate import gating
+    from brainsweep.gate.ci_files import write_gate_files
+    from brainsweep.gate.printing import print_gate
+    from brainsweep.gate.webhook import checked, url_from
+    from brainsweep.storage.store import open_store
+
+    if accept and confirm:
+        raise InputError("--accept and --confirm do not go together: confirm first")
+    if webhook:
+        webhook = checked(webhook)
+    elif webhook_env:
+        webhook = url_from(webhook_env)
+    settings = load_config(config, store=store)
+    history = open_store(settings.store)
+    run_id = history.resolve_run(run)
+    baseline_id = None if baseline is None else history.resolve_run(baseline)
+    with history.database([run_id]) as database:
+        known = [row["verdict"] for row in database.rows("SELECT verdict FROM gates")]
+
+    if confirm:
+        report = _confirm(history, run_id, baseline_id, settings, config, max_cost, verbose)
+    else:
+        report = (gating.accept if accept else gating.gate)(history, run_id, baseline_id)
+    # To read a verdict again is no news for the config's webhook.
+    if webhook or report.verdict not in known:
+        report = gating.announce(report, variable=settings.webhook_env, url=webhook)
+    if as_json:
+        print(report.as_json())
+    else:
+        print_gate(report, make_console())
+    write_gate_files(report, junit=junit, markdown=markdown, json=json_file)
+    raise Exit(report.exit_code)
+
+
+def _confirm(
+    store: "Store",
+    run_id: str,
+    baseline: str | None,
+    here: "Config",
+    config_file: Path | None,
+    max_cost: float | None,
+    verbose: bool,
+) -> "GateReport":
+    from brainsweep.flows.context import Context
+    from brainsweep.flows.run import confirm_run
+    from brainsweep.flows.stored_config import stored_config
+
+    plan = store.read_plan(run_id)
+    if plan.kind != "sweep":
+        raise InputError(f"run {run_id} is a {plan.kind}: only a sweep can have fresh trials")
+    config = stored_config(plan, here, connections=config_file is not None, max_cost=max_cost)
+    return confirm_run(plan, Context(config, store, verbose=verbose), baseline)

@@ -1,0 +1,143 @@
+"""`brainsweep runs`, `sql` and `compact`."""
+
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from brainsweep.cli import options
+from brainsweep.display import safe
+
+if TYPE_CHECKING:
+    from brainsweep.storage.store import Store
+
+_TABLE_ROWS = 1000
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def runs(
+    limit: Annotated[
+        int | None, Option(min=0, help="How many runs; 0 is all. Default: 20, or all with --json.")
+    ] = None,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """List runs, the latest first, with their status and counts."""
+    from brainsweep.display.formatting import count, dollars, moment
+    from brainsweep.display.query_output import write_json, write_table
+
+    source = _open(config, store)
+    every = source.run_ids()
+    if limit is None and not as_json:
+        limit = 20
+    with source.database(every[: limit or None]) as database:
+        query = "SELECT * EXCLUDE (settings) FROM runs ORDER BY started_at DESC, run_id DESC"
+        if as_json:
+            found = database.head(query, len(every))
+            write_json(found.columns, found.rows, sys.stdout)
+            return
+        rows = database.rows(query)
+    if not rows:
+        print(f"No runs in {safe.terminal(source.location)}. Start one with: brainsweep run")
+        return
+    counts = ("planned", "graded", "passes", "errors")
+    table = [
+        (
+            *(row["run_id"], row["name"], row["kind"], moment(row["started_at"]), row["status"]),
+            *(count(row[name]) for name in counts),
+            *(dollars(row["cost_usd"]), ", ".join(row["models"])),
+        )
+        for row in rows
+    ]
+    columns = ("run", "name", "kind", "started", "status", *counts, "cost", "models")
+    write_table(columns, table, sys.stdout, right=(*counts, "cost"))
+    if len(every) > len(rows):
+        print(f"\nThe latest {len(rows):,} of {len(every):,} runs; --limit 0 lists all.")
+    if rows[0]["status"] in ("interrupted", "incomplete"):
+        print(
+            f"\nTo finish the latest: brainsweep resume {rows[0]['run_id']}{_flag(store, config)}"
+        )
+
+
+def sql(
+    query: Annotated[
+        str, Argument(help="DuckDB SQL over the views; SHOW TABLES lists them. - reads stdin.")
+    ],
+    output: Annotated[Format, Option("--format", help="How to print the rows.")] = Format.TABLE,
+    run: Annotated[
+        list[str] | None, Option(help="See only this run: an id, or its start. Repeatable.")
+    ] = None,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Query all history: runs, trials, messages, pass_rates, model_scores, pass_k and more."""
+    from brainsweep.display.query_output import write_csv, write_json, write_table
+    from brainsweep.storage.query.database import runs_needed
+
+    if query == "-":
+        query = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    source = _open(config, store)
+    run_ids = [source.resolve_run(each) for each in run] if run else runs_needed(query)
+    with source.database(run_ids) as database:
+        if output is Format.TABLE:
+            result = database.head(query, _TABLE_ROWS)
+            write_table(result.columns, result.rows, sys.stdout)
+            if result.truncated:
+                print(f"The first {_TABLE_ROWS:,} rows; --format csv or json prints all.")
+            return
+        # Through a file, so that a query which fails late prints no half of a result.
+        with tempfile.SpooledTemporaryFile(8 << 20, "w+", encoding="utf-8", newline="") as file:
+
+            def spool(columns: Sequence[str], rows: Iterator[tuple[Any, ...]]) -> None:
+                file.seek(0)
+                file.truncate()
+                (write_csv if output is Format.CSV else write_json)(columns, rows, file)
+
+            database.consume(query, spool)
+            file.seek(0)
+            shutil.copyfileobj(file, sys.stdout)
+
+
+def compact(
+    run: Annotated[
+        str | None, Argument(help="A run's id, or the start of it. Default: every run.")
+    ] = None,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Merge small files. Safe to kill, and to run beside sweeps and readers."""
+    from brainsweep.display.formatting import plural
+    from brainsweep.storage import compact as compaction
+
+    source = _open(config, store)
+    done = compaction.compact(source, source.resolve_run(run) if run else None)
+    merged = f"Merged {plural(done.merged, 'file')} into {done.written:,}."
+    print(merged if done.merged else "Nothing to merge.")
+
+
+def _open(config: Path | None, location: str | None) -> "Store":
+    from brainsweep.config.load import load_config
+    from brainsweep.storage.store import open_store
+
+    store = open_store(load_config(config, store=location).store)
+    if store.is_folder and not Path(store.location).exists():
+        print(f"note: there is no store at {safe.terminal(store.location)} yet", file=sys.stderr)
+    return store
+
+
+def _flag(store: str | None, config: Path | None) -> str:
+    """What another command needs in order to find the same store."""
+    flags = ["--store", store] if store else ["--config", str(config)] if config else []
+    return safe.terminal("".join(f" {shlex.quote(flag)}" for flag in flags))

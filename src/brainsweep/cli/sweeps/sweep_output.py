@@ -1,0 +1,120 @@
+"""What `run`, `resume` and `regrade` share: progress, results, the next command, the exit code."""
+
+import json
+import shlex
+import signal
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from typer import Exit
+
+from brainsweep.config.load import load_config
+from brainsweep.config.schema import Config
+from brainsweep.display.console import make_console, print_spend, say
+from brainsweep.display.formatting import plural
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.context import Context
+from brainsweep.flows.outcome import Outcome
+from brainsweep.flows.run import run_plan
+from brainsweep.records.progress import Progress
+from brainsweep.records.run_plan import Plan
+from brainsweep.redaction import redact
+from brainsweep.report.progress_bar import showing_progress
+from brainsweep.report.summary import read_summary
+from brainsweep.report.terminal import print_summary
+
+_TRIPPED, _INCOMPLETE = 1, 3
+
+
+def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_json: bool) -> None:
+    """Run the plan, print its results, and exit with its code."""
+    config = context.config
+    out, err = make_console(stderr=as_json), make_console(stderr=True)
+    resume = _resume_command(plan, config, config_file)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    started = False
+    try:
+        with showing_progress(err) as show:
+
+            def watch(progress: Progress) -> None:
+                nonlocal started
+                started = True
+                show(progress)
+
+            outcome, gate = run_plan(plan, replace(context, watch=watch))
+        summary = read_summary(context.store, plan.run_id)
+    except InputError:
+        raise
+    except (BrainsweepError, KeyboardInterrupt) as error:
+        advice = f"Finished trials are kept. To go on: {resume}" if started else "No trial was run."
+        raise BrainsweepError(f"{str(error) or 'interrupted'}\n{advice}") from None
+
+    print_summary(summary, out)
+    below = summary.below(config.fail_under)
+    code = _exit_code(outcome, below, gate.exit_code if gate else 0)
+    if gate is not None:
+        from brainsweep.gate.printing import print_gate
+
+        say(out)
+        print_gate(gate, out)
+    for problem in (*outcome.problems, *below):
+        say(err, redact(problem), "bold red")
+    if outcome.status != "completed":
+        left = plural(outcome.planned - outcome.graded, "trial")
+        say(out, f"\nThe run is {outcome.status}, with {left} to go. Next:\n  {resume}", "bold")
+    else:
+        where = _store_flag(config)
+        say(out, "\nNext:", "bold")
+        say(out, f"  brainsweep show {summary.example_trial}{where}\n  brainsweep view{where}")
+    if as_json:
+        more = {"exit_code": code, "gate": gate.as_dict() if gate else None}
+        print(redact(json.dumps(asdict(outcome) | asdict(summary) | more, indent=2)))
+    raise Exit(code)
+
+
+def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
+    from brainsweep.models.cost.estimate import estimate
+
+    spends = estimate(plan, config)
+    if as_json:
+        costs = [spend.cost_usd for spend in spends]
+        figures = {
+            "cases": len(plan.cases),
+            "fixtures": plan.slots,
+            "planned": plan.planned,
+            "calls": sum(spend.calls for spend in spends),
+            "cost_usd": None if None in costs else sum(filter(None, costs)),
+            "costs": [asdict(spend) for spend in spends],
+        }
+        print(json.dumps(figures, indent=2))
+        return
+    console = make_console()
+    parts = f"{plural(plan.slots, 'fixture')} of {plural(len(plan.cases), 'case')}"
+    say(console, f"{plural(plan.planned, 'trial')}: {plural(len(plan.models), 'model')} on {parts}")
+    print_spend("Estimated cost", spends, console)
+
+
+def _exit_code(outcome: Outcome, below: list[str], gate_code: int) -> int:
+    if outcome.status == "interrupted":
+        return _INCOMPLETE
+    if below or gate_code == _TRIPPED:
+        return _TRIPPED
+    return gate_code if outcome.status == "completed" else _INCOMPLETE
+
+
+def _resume_command(plan: Plan, config: Config, config_file: Path | None) -> str:
+    command = f"brainsweep resume {plan.run_id}{_store_flag(config)}"
+    if config_file is not None:
+        command += f" -c {shlex.quote(str(config_file))}"
+    if config.ray_address is not None:
+        command += f" --ray-address {shlex.quote(config.ray_address)}"
+    return command
+
+
+def _store_flag(config: Config) -> str:
+    """Left out where the next command would find this store by itself."""
+    try:
+        found = load_config(None).store == config.store
+    except InputError:
+        found = False
+    return "" if found else f" --store {shlex.quote(config.store)}"

@@ -1,0 +1,4 @@
+"""What is under test: a chat model in our tool loop, or a scripted agent.
+
+Start at `executor`, the interface. To add a kind, write its file and give it a line in `kinds`.
+"""

@@ -1,0 +1,34 @@
+"""The Executor seam: what the system under test is given, and what it returns."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from brainsweep.brain.base import Scope
+from brainsweep.records.chat import Ending, Message, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """All that an executor may know about one question. It never holds the key."""
+
+    prompt: str  # the case's instructions, with the question and the answer's schema in them
+    history: tuple[Message, ...] = ()  # what was said before it
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """What was said about one question, from the start of its history, and what that took."""
+
+    messages: tuple[Message, ...]
+    ending: Ending
+    usage: Usage
+    duration_s: float
+    model_version: str | None = None
+    error: str | None = None  # what broke around the executor; its own faults are endings
+
+
+class Executor(Protocol):
+    """The system under test."""
+
+    async def answer(self, question: Question, brain: Scope) -> Transcript:
+        """Answer one question. What breaks around it is returned, so that nothing paid is lost."""

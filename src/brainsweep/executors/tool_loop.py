@@ -1,0 +1,113 @@
+"""A chat model as an executor: it is offered the brain's tools, and we run its calls."""
+
+import asyncio
+from dataclasses import dataclass
+
+import orjson
+
+from brainsweep.brain.base import Scope
+from brainsweep.config.schema import Config
+from brainsweep.errors import BrainError, ContextOverflowError, ModelError
+from brainsweep.executors.executor import Executor, Question, Transcript
+from brainsweep.models import registry
+from brainsweep.models.model_set import ModelSet
+from brainsweep.records.chat import Ending, Message, Model, Reply, ToolCall, ToolResult, Usage
+
+MOST_CALLS_A_TURN = 64
+
+
+def claims(name: str, config: Config) -> bool:
+    return registry.is_model(name, config)
+
+
+def check(name: str, config: Config) -> None:
+    registry.check_model(name, config)
+
+
+def make(name: str, config: Config, models: ModelSet) -> Executor:
+    return ToolLoop(models.get(name, "executor"), config.max_turns)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolLoop:
+    """Calls the model, and the tools that it asks for, until it answers or runs out of turns."""
+
+    model: Model
+    max_turns: int
+
+    async def answer(self, question: Question, brain: Scope) -> Transcript:
+        messages = [*question.history, Message("user", question.prompt)]
+        replies: list[Reply] = []
+        error = None
+        try:
+            ending = await _converse(self.model, brain, self.max_turns, messages, replies)
+        except (ModelError, BrainError) as failure:
+            ending, error = "error", str(failure)
+        return Transcript(
+            tuple(messages),
+            ending,
+            sum((reply.usage for reply in replies), Usage()),
+            sum(reply.duration_s for reply in replies),
+            replies[-1].model_version if replies else None,
+            error,
+        )
+
+
+async def _converse(
+    model: Model, scope: Scope, max_turns: int, messages: list[Message], replies: list[Reply]
+) -> Ending:
+    """Run the loop. It appends to both lists as it goes, so that an error loses neither."""
+    for turn in range(1, max_turns + 1):
+        try:
+            reply = await model.complete(messages, scope.tools)
+        except ContextOverflowError:
+            if turn == 1:  # The case's own prompt is too long, which the model cannot help.
+                raise
+            return "context_overflow"
+        replies.append(reply)
+        messages.append(reply.message)
+        if reply.finish == "length" or reply.finish == "refusal":
+            return reply.finish
+        if not reply.message.tool_calls:
+            return "stop"
+        if turn < max_turns:
+            messages += await _run_tools(scope, reply.message.tool_calls)
+    return "turn_limit"
+
+
+async def _run_tools(scope: Scope, calls: tuple[ToolCall, ...]) -> list[Message]:
+    if len(calls) == 1:
+        return [await _run_tool(scope, calls[0], 0)]
+    running = [_run_tool(scope, call, position) for position, call in enumerate(calls)]
+    messages = []
+    # Every call ends before an error is raised, so that none outlives the planting.
+    for outcome in await asyncio.gather(*running, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        messages.append(outcome)
+    return messages
+
+
+async def _run_tool(scope: Scope, call: ToolCall, position: int) -> Message:
+    try:
+        arguments = orjson.loads(call.arguments.strip() or "{}")
+    except orjson.JSONDecodeError:
+        arguments = None
+    if position >= MOST_CALLS_A_TURN:
+        result = _refused(f"At most {MOST_CALLS_A_TURN} tool calls are run in one turn.")
+    elif isinstance(arguments, dict):
+        result = await scope.call(call.name, arguments)
+    else:
+        result = _refused("The arguments are not a valid JSON object. Call the tool again.")
+    return Message(
+        "tool",
+        result.text,
+        tool_call_id=call.id,
+        tool_name=call.name,
+        is_error=result.is_error,
+        source_ids=result.source_ids,
+    )
+
+
+def _refused(reason: str) -> ToolResult:
+    return ToolResult(orjson.dumps({"error": reason}).decode(), is_error=True)

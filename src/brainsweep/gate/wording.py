@@ -1,0 +1,115 @@
+"""The gate's sentences and tables, the same in the terminal, in CI files and in a webhook."""
+
+from collections.abc import Iterator
+
+from brainsweep.analysis.counts import Counts
+from brainsweep.display.formatting import NOTHING, Grid, p_value, percent, plural
+from brainsweep.gate.power import POWER
+from brainsweep.gate.report import CaseLine, GateReport, SuiteLine
+
+_MOST_REASONS = 12
+_MOST_ROWS = 40
+
+
+def passes(counts: Counts) -> str:
+    if not counts.planned:
+        return NOTHING
+    missing = counts.planned - counts.graded
+    return f"{counts.passes:,}/{counts.graded:,}" + (f" ({missing:,} ungraded)" if missing else "")
+
+
+def alarm(line: CaseLine | SuiteLine) -> str:
+    return _case_alarm(line) if isinstance(line, CaseLine) else _suite_alarm(line)
+
+
+def _case_alarm(case: CaseLine) -> str:
+    if case.status == "leak":
+        trials = plural(case.run.proven + case.fresh.proven, "trial")
+        what = f"has a proven leak or invented source in {trials}; its baseline has none"
+    else:
+        fresh = f", then {passes(case.fresh)} on fresh trials" if case.fresh.graded else ""
+        what = f"fell from {passes(case.baseline)} to {passes(case.run)}{fresh}"
+    example = f" See `brainsweep show {case.example_trial}`." if case.example_trial else ""
+    return f"{case.case_id} on {case.model} {what}.{example}"
+
+
+def _suite_alarm(suite: SuiteLine) -> str:
+    fresh = (
+        "" if suite.fresh_rate is None else f", then {percent(suite.fresh_rate)} on fresh trials"
+    )
+    return (
+        f"Over {plural(suite.cases, 'case')}, {suite.model} fell from "
+        f"{percent(suite.baseline_rate)} to {percent(suite.rate)}{fresh}."
+    )
+
+
+def title(report: GateReport) -> str:
+    accepted = " Accepted as the new normal." if report.accepted else ""
+    return f"{report.name} ({report.run_id}): {report.headline}{accepted}"
+
+
+def reasons(report: GateReport) -> list[str]:
+    rest = len(report.reasons) - _MOST_REASONS
+    more = [f"The JSON report has {rest:,} more."] if rest > 0 else []
+    return [*report.reasons[:_MOST_REASONS], *more]
+
+
+def grids(report: GateReport) -> Iterator[Grid]:
+    if cases := _notable(report)[:_MOST_ROWS]:
+        yield Grid(
+            ("Case", "Model", "Finding", "Baseline", "Run", "Fresh", "Critical", "p"),
+            [
+                (
+                    case.case_id,
+                    case.model,
+                    case.status.replace("_", " "),
+                    *map(passes, (case.baseline, case.run, case.fresh)),
+                    str(case.run.critical or NOTHING),
+                    p_value(case.p_value),
+                )
+                for case in cases
+            ],
+        )
+    if report.baseline_runs:
+        yield Grid(
+            ("Suite", "Cases", "Finding", "Baseline", "Run", "Fresh", "Graded", "Errors", "p"),
+            [
+                (
+                    suite.model,
+                    f"{suite.cases:,}",
+                    suite.status.replace("_", " "),
+                    *map(percent, (suite.baseline_rate, suite.rate, suite.fresh_rate)),
+                    f"{suite.graded:,} of {suite.planned:,}",
+                    f"{suite.errors:,}",
+                    p_value(suite.p_value),
+                )
+                for suite in report.suites
+            ],
+        )
+
+
+def footnotes(report: GateReport) -> Iterator[str]:
+    if (rest := len(_notable(report)) - _MOST_ROWS) > 0:
+        yield f"The JSON report has {plural(rest, 'more row')} like these."
+    for suite in report.suites:
+        if suite.cases:
+            yield (
+                f"The smallest drop in {suite.model} that this run would catch {POWER:.0%} of the "
+                f"time: {_points(suite.smallest_suite_drop)} across the suite, "
+                f"{_points(suite.smallest_case_drop)} in one typical case."
+            )
+    yield from report.notes
+    if not (report.joins_baseline or report.accepted):
+        yield (
+            "This run stays out of later baselines. "
+            f"If the change is meant: `brainsweep gate {report.run_id} --accept`."
+        )
+
+
+def _notable(report: GateReport) -> list[CaseLine]:
+    quiet = ("steady", "no_baseline", "cleared")
+    return [case for case in report.cases if case.status not in quiet or case.run.critical]
+
+
+def _points(drop: float | None) -> str:
+    return "none" if drop is None else f"{100 * drop:.{0 if drop >= 0.1 else 1}f} points"

@@ -1,0 +1,70 @@
+"""The log of a run. Modules write to it through the standard `logging`, under their own names."""
+
+import logging
+import sys
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from brainsweep.errors import BrainsweepError
+from brainsweep.redaction import redact
+
+Entry = tuple[str, int, str]  # the logger's name, the level, and the text with any traceback
+_MOST_BUFFERED = 1000
+
+_ours = logging.getLogger("brainsweep")
+_ours.setLevel(logging.INFO)
+_ours.addHandler(logging.NullHandler())
+# Prefect and Ray put handlers on the root logger, and those would print secrets as they are.
+_ours.propagate = False
+
+
+class _Redacting(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # Indented, so that text from a server or a model cannot pass for an entry of ours.
+        lines = redact(super().format(record)).splitlines()
+        return "\n  ".join("".join(filter(str.isprintable, line)) for line in lines)
+
+
+class _Writing(logging.StreamHandler[TextIO]):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """Ignore it: a full disk is the store's to report."""
+
+
+@contextmanager
+def keeping_log(file: TextIO, *, verbose: bool) -> Iterator[None]:
+    """Write the log to the file while the block runs, and with `verbose` to standard error too."""
+    handlers = [_Writing(stream) for stream in ([file, sys.stderr] if verbose else [file])]
+    for handler in handlers:
+        handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+        _ours.addHandler(handler)
+    try:
+        yield
+    except Exception as error:
+        _ours.error("Stopped: %s", error, exc_info=not isinstance(error, BrainsweepError))
+        raise
+    finally:
+        for handler in handlers:
+            _ours.removeHandler(handler)
+
+
+class Buffer(logging.Handler):
+    """Holds a worker's log until the driver fetches it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: deque[Entry] = deque(maxlen=_MOST_BUFFERED)
+        _ours.addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._entries.append((record.name, record.levelno, redact(self.format(record))))
+
+    def take(self) -> list[Entry]:
+        return [self._entries.popleft() for _ in range(len(self._entries))]
+
+
+def replay(entries: Iterable[Entry], origin: str) -> None:
+    """Put a worker's entries into this process's log."""
+    for name, level, text in entries:
+        logging.getLogger(name).log(level, "[%s] %s", origin, text)

@@ -1,0 +1,90 @@
+"""A model in one role: its replies made fit to store, and its calls counted and priced."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from brainsweep.models.backend import Answer
+from brainsweep.models.caller import Caller
+from brainsweep.models.cost.prices import Price
+from brainsweep.models.limits.throttle import Throttle
+from brainsweep.models.thinking import split_thinking
+from brainsweep.records.chat import Message, Reply, Role, Tool, ToolCall, Usage
+from brainsweep.records.results import Spend
+from brainsweep.redaction import redact
+
+_MOST_UNPRICED = 3  # replies in a row, under --max-cost
+
+
+class Tally:
+    """The calls of one role and model that have been answered."""
+
+    def __init__(self, role: Role, name: str) -> None:
+        self.role, self.name = role, name
+        self.spent_usd = 0.0
+        # Kept apart, so that one reply without usage does not erase what the others cost.
+        self._groups: dict[tuple[bool, bool], tuple[int, Usage]] = {}
+
+    def add(self, usage: Usage) -> None:
+        self.spent_usd += usage.cost_usd or 0.0
+        key = (usage.input_tokens is None, usage.cost_usd is None)
+        calls, total = self._groups.get(key) or (0, Usage())
+        self._groups[key] = (calls + 1, total + usage)
+
+    def drain(self) -> list[Spend]:
+        groups, self._groups = self._groups, {}
+        return [
+            Spend(self.role, self.name, calls, used.input_tokens, used.output_tokens, used.cost_usd)
+            for calls, used in groups.values()
+        ]
+
+
+class MeteredModel:
+    """A model in one role, whose calls are counted and priced."""
+
+    def __init__(
+        self,
+        caller: Caller,
+        throttle: Throttle,
+        price: Price | None,
+        tally: Tally,
+        *,
+        budgeted: bool,
+    ) -> None:
+        self._caller, self._throttle, self._price, self._tally = caller, throttle, price, tally
+        self._who = f"{tally.role} {tally.name}"
+        self._budgeted = budgeted
+        self._unpriced = 0
+
+    async def complete(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
+        answer = await self._caller.call(messages, tools, self._who)
+        usage = self._usage(answer)
+        self._tally.add(usage)
+        # An empty reply without usage stands for an error of the provider's, such as a filter.
+        said = answer.message
+        if self._budgeted and (answer.tokens or said.content or said.tool_calls):
+            self._unpriced = self._unpriced + 1 if usage.cost_usd is None else 0
+            if self._unpriced >= _MOST_UNPRICED:
+                self._throttle.stop(
+                    f"{self._who}: its replies give no token counts, so --max-cost cannot be "
+                    "kept. Run it without a budget."
+                )
+        version = answer.version and redact(answer.version)
+        return Reply(_storable(said), answer.finish, usage, version, answer.duration_s)
+
+    def _usage(self, answer: Answer) -> Usage:
+        tokens, price = answer.tokens, self._price
+        if tokens is None:
+            return Usage(None, None, 0.0 if price and price.free else None)
+        return Usage(tokens.input, tokens.output, price.cost(tokens) if price else None)
+
+
+def _storable(message: Message) -> Message:
+    content, thinking = split_thinking(redact(message.content))
+    thinking = "\n".join(filter(None, (redact(message.thinking), thinking)))
+    calls = tuple(
+        ToolCall(redact(call.id), redact(call.name), redact(call.arguments))
+        for call in message.tool_calls
+    )
+    if (content, thinking, calls) == (message.content, message.thinking, message.tool_calls):
+        return message
+    return replace(message, content=content, thinking=thinking, tool_calls=calls)

@@ -1,0 +1,51 @@
+"""Reads the JSON that models write, with whatever they put around it."""
+
+import json
+import re
+from typing import Any
+
+# Besides JSON, the near misses of it, so that one of those at the end counts as a broken object.
+_OPENING = re.compile(r"""\{\s*(?:"|//|'?(?:answer|passed)'?\s*:)""")
+# Reporting a syntax error costs a pass over the text, so endless ones would take quadratic time.
+_MOST_BROKEN_OBJECTS = 100
+
+
+class JsonObject(dict[str, Any]):
+    """A JSON object that knows which keys were given two values. The last value stands."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.contradicted = {key for key, value in pairs if self[key] != value}
+
+
+# Numbers stay as they were written, so that 1.10 is not graded as 1.1.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=JsonObject, parse_int=str, parse_float=str, parse_constant=str, strict=False
+)
+
+
+def json_objects(text: str) -> list[JsonObject | None]:
+    """Every outermost object in the text, in order. None stands for one that is not valid."""
+    found: list[JsonObject | None] = []
+    position = broken = 0
+    while broken < _MOST_BROKEN_OBJECTS and (opening := _OPENING.search(text, position)):
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+        except json.JSONDecodeError as error:
+            value, position, broken = None, max(error.pos, opening.end()), broken + 1
+        except RecursionError:
+            return [*found, None]
+        found.append(value)
+    return found
+
+
+def final_object(text: str) -> JsonObject | None:
+    """The last object. A valid draft does not stand in for a broken final one."""
+    found = json_objects(text)
+    return found[-1] if found else None
+
+
+def boolean(value: object) -> bool | None:
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value.strip().lower())
+    return value if isinstance(value, bool) else None

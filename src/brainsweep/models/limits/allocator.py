@@ -1,0 +1,219 @@
+"""Divides each model's limits among the workers, so that they hold over the whole cluster.
+
+One rule makes a handover safe: what a worker was leased stays its own until it reports that a
+later lease is in force and that the calls have ended. Only then is it leased to another.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+
+from brainsweep.config.schema import Config
+from brainsweep.models.limits.leases import Lease, Leases, Load, Report
+from brainsweep.models.limits.window import Window
+from brainsweep.models.registry import concurrency, limited_models, resolve
+
+# A handover idles a slot for a round, so scarce slots change hands only this often.
+_TURN_S = 2.0
+
+
+class Allocator:
+    """The driver's account of every model's limits, from which it leases shares to workers."""
+
+    def __init__(
+        self, config: Config, workers: int, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._workers = workers
+        self._clock = clock
+        self._serial = 0
+        self._heard = [-1] * workers
+        self._quotas = {
+            name: _Quota(name, config, workers, clock()) for name in limited_models(config)
+        }
+
+    def allocate(self, reports: Mapping[int, Report]) -> dict[int, Leases]:
+        """The next leases of every worker. One without a report is given nothing new."""
+        now = self._clock()
+        reports = {w: report for w, report in reports.items() if report.serial >= self._heard[w]}
+        present = set(reports if self._serial else range(self._workers))
+        self._serial += 1
+        leases = {worker: Leases(self._serial, {}) for worker in range(self._workers)}
+        for worker, report in reports.items():
+            self._heard[worker] = report.serial
+        for name, quota in self._quotas.items():
+            quota.hear({w: (r.serial, r.models[name]) for w, r in reports.items()}, now)
+            for worker, lease in quota.lease(self._serial, present, now).items():
+                leases[worker].models[name] = lease
+        return leases
+
+    def forget(self, worker: int) -> None:
+        """Take back the share of a worker that died. Its successor starts by reporting."""
+        self._heard[worker] = -1
+        for quota in self._quotas.values():
+            quota.forget(worker)
+
+
+class _Ledger:
+    """The ceilings that each worker may still be acting on, for one kind of thing."""
+
+    def __init__(self, workers: int) -> None:
+        self._ceilings: list[dict[int, int]] = [{} for _ in range(workers)]  # ceiling: its serial
+
+    def settle(self, worker: int, serial: int) -> None:
+        ceilings = self._ceilings[worker]
+        self._ceilings[worker] = {top: sent for top, sent in ceilings.items() if sent >= serial}
+
+    def record(self, worker: int, serial: int, ceiling: int) -> None:
+        self._ceilings[worker][ceiling] = serial
+
+    def highest(self, worker: int) -> int:
+        return max(self._ceilings[worker], default=0)
+
+    def clear(self, worker: int) -> None:
+        self._ceilings[worker] = {}
+
+
+class _Rate:
+    """A bucket of requests or tokens. What workers hold unspent stays in it until it is spent."""
+
+    def __init__(self, per_minute: int, workers: int, now: float) -> None:
+        # A full bucket and a minute's refill come to the limit, so no minute can exceed it.
+        self._level = self._capacity = 1 + per_minute / 60
+        self._per_second = (per_minute - per_minute / 60) / 60
+        self._filled_at = now
+        self._used = [0] * workers
+        self._recent = [0] * workers
+        self._ledger = _Ledger(workers)
+
+    def refill(self, now: float) -> None:
+        self._level = min(self._capacity, self._level + (now - self._filled_at) * self._per_second)
+        self._filled_at = now
+
+    def hear(self, worker: int, serial: int, used: int) -> None:
+        self._recent[worker] = used - self._used[worker]
+        self._level = min(self._capacity, self._level - self._recent[worker])
+        self._used[worker] = used
+        self._ledger.settle(worker, serial)
+
+    def _held(self, worker: int) -> int:
+        return max(0, self._ledger.highest(worker) - self._used[worker])
+
+    def lease(self, serial: int, takers: list[int], waiting: set[int]) -> list[int]:
+        total = max(0, int(self._level))
+        wants = {w: total if w in waiting else 2 * max(0, self._recent[w]) for w in takers}
+        held = [self._held(worker) for worker in range(len(self._used))]
+        ceilings = [
+            used + block for used, block in zip(self._used, _share(total, wants, held), strict=True)
+        ]
+        for worker, ceiling in enumerate(ceilings):
+            self._ledger.record(worker, serial, ceiling)
+        return ceilings
+
+    def forget(self, worker: int) -> None:
+        self._level -= self._held(worker)
+        self._used[worker] = self._recent[worker] = 0
+        self._ledger.clear(worker)
+
+
+class _Quota:
+    """The limits of one model."""
+
+    def __init__(self, name: str, config: Config, workers: int, now: float) -> None:
+        settings = resolve(name, config).settings
+        self._window = Window(concurrency(name, config))
+        self._slots = _Ledger(workers)
+        self._rates = {
+            unit: _Rate(per_minute, workers, now)
+            for unit, per_minute in (
+                ("requests", settings.requests_per_minute),
+                ("tokens", settings.tokens_per_minute),
+            )
+            if per_minute
+        }
+        self._loads = [Load()] * workers
+        self._paused_until = [now] * workers
+        self._answered = 0
+        self._stopped: str | None = None
+        self._order = list(range(workers))
+        self._served: set[int] = set()
+        self._turned_at = now
+
+    def hear(self, reports: Mapping[int, tuple[int, Load]], now: float) -> None:
+        answered = throttled = 0
+        for rate in self._rates.values():
+            rate.refill(now)
+        for worker, (serial, load) in reports.items():
+            before, self._loads[worker] = self._loads[worker], load
+            answered += load.answered - before.answered
+            throttled += load.throttled - before.throttled
+            if load.requests > before.requests:
+                self._served.add(worker)
+            self._stopped = self._stopped or load.stopped
+            self._slots.settle(worker, serial)
+            for unit, rate in self._rates.items():
+                rate.hear(worker, serial, getattr(load, unit))
+            for other in self._order if load.pause_s else ():
+                if other != worker:
+                    self._paused_until[other] = max(self._paused_until[other], now + load.pause_s)
+        self._answered += answered
+        self._window.observe(answered, throttled, now)
+
+    def lease(self, serial: int, present: set[int], now: float) -> dict[int, Lease]:
+        if now - self._turned_at >= _TURN_S:
+            self._order.sort(key=self._served.__contains__)
+            self._served, self._turned_at = set(), now
+        loads = self._loads
+        held = [max(load.in_flight, self._slots.highest(w)) for w, load in enumerate(loads)]
+        takers = [worker for worker in self._order if worker in present]
+        slots = _share(self._window.size, {w: loads[w].peak for w in takers}, held)
+
+        # A block is no use without a slot, and would be missed by the worker that has one.
+        takers = [worker for worker in takers if slots[worker]]
+        waiting = {worker for worker in takers if loads[worker].waiting}
+        blocks = {unit: rate.lease(serial, takers, waiting) for unit, rate in self._rates.items()}
+        leases = {}
+        for worker in self._order:
+            self._slots.record(worker, serial, slots[worker])
+            leases[worker] = Lease(
+                slots[worker],
+                blocks["requests"][worker] if "requests" in blocks else None,
+                blocks["tokens"][worker] if "tokens" in blocks else None,
+                max(0.0, self._paused_until[worker] - now),
+                self._answered,
+                self._window.scattered,
+                self._stopped,
+            )
+        return leases
+
+    def forget(self, worker: int) -> None:
+        self._loads[worker] = Load()
+        self._slots.clear(worker)
+        for rate in self._rates.values():
+            rate.forget(worker)
+
+
+def _share(total: int, wants: dict[int, int], held: list[int]) -> list[int]:
+    """Each worker's fair part, as far as that is its own already or nobody else holds it.
+
+    Workers that are not in `wants` keep what they hold only until they hear of this lease.
+    """
+    fair = _fill(total, wants)
+    # What nobody wants is spread all the same, so that a call seldom waits for the driver.
+    spare = _fill(total - sum(fair.values()), dict.fromkeys(wants, total))
+    shares = [0] * len(held)
+    free = max(0, total - sum(held))
+    for worker in sorted(wants, key=lambda worker: not wants[worker]):
+        shares[worker] = min(fair[worker] + spare[worker], held[worker] + free)
+        free -= max(0, shares[worker] - held[worker])
+    return shares
+
+
+def _fill(total: int, wants: dict[int, int]) -> dict[int, int]:
+    """Equal parts, none above its want. What does not divide goes to the first in order."""
+    parts = dict.fromkeys(wants, 0)
+    while total and (hungry := [worker for worker in wants if parts[worker] < wants[worker]]):
+        each = max(1, total // len(hungry))
+        for worker in hungry:
+            more = min(each, total, wants[worker] - parts[worker])
+            parts[worker] += more
+            total -= more
+    return parts

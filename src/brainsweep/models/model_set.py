@@ -1,0 +1,119 @@
+"""The models of one worker."""
+
+import asyncio
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Self
+
+from brainsweep.config.schema import RULES_JUDGE, TEMPLATE_GENERATOR, Config
+from brainsweep.models import registry
+from brainsweep.models.backend import Backend
+from brainsweep.models.caller import Caller
+from brainsweep.models.cost.metered import MeteredModel, Tally
+from brainsweep.models.cost.prices import price_of
+from brainsweep.models.limits.allocator import Allocator
+from brainsweep.models.limits.leases import Leases, Report
+from brainsweep.models.limits.throttle import Throttle
+from brainsweep.models.providers.hf import LocalBackend
+from brainsweep.records.chat import Model, Role
+from brainsweep.records.results import Spend
+from brainsweep.redaction import register_config
+
+_ROUND_S = 0.1
+
+
+class ModelSet:
+    """The language models of a run, each behind its retries, limits and price.
+
+    Leased, it keeps to the share of the limits that `exchange` is handed; otherwise it has all.
+    """
+
+    def __init__(
+        self,
+        config: Config,
+        *,
+        leased: bool = False,
+        local: Mapping[str, Model] = MappingProxyType({}),
+    ) -> None:
+        register_config(config)
+        self._config, self._leased, self._local = config, leased, local
+        self._throttles = {name: Throttle() for name in registry.limited_models(config)}
+        self._backends: list[Backend] = []
+        self._callers: dict[str, Caller] = {}
+        self._models: dict[tuple[str, Role], Model] = {}
+        self._tallies: list[Tally] = []
+        self._serial = 0
+        self._own_driver: asyncio.Task[None] | None = None
+
+    async def __aenter__(self) -> Self:
+        if self._throttles and not self._leased:
+            allocator = Allocator(self._config, workers=1)
+            self.exchange(allocator.allocate({})[0])
+            self._own_driver = asyncio.create_task(self._drive(allocator))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        if self._own_driver:
+            self._own_driver.cancel()
+        for backend in self._backends:
+            await backend.close()
+
+    async def _drive(self, allocator: Allocator) -> None:
+        while True:
+            await asyncio.sleep(_ROUND_S)
+            self.exchange(allocator.allocate({0: self.exchange(None)})[0])
+
+    def get(self, name: str, role: Role) -> Model:
+        """One of the config's models. Roles that share a name share its limits."""
+        if (name, role) not in self._models:
+            with registry.naming(role, name):
+                self._models[name, role] = self._make(name, role)
+        return self._models[name, role]
+
+    @property
+    def generator(self) -> Model | None:
+        """The model that makes fixtures, unless templates do."""
+        name = self._config.generator
+        return None if name == TEMPLATE_GENERATOR else self.get(name, "generator")
+
+    @property
+    def judge(self) -> Model | None:
+        """The model that judges answers, unless the checks alone decide."""
+        name = self._config.judge
+        return None if name == RULES_JUDGE else self.get(name, "judge")
+
+    def _make(self, name: str, role: Role) -> Model:
+        spec = registry.resolve(name, self._config)
+        throttle = self._throttles[name]
+        if name not in self._callers:
+            local = self._local.get(name)
+            self._backends.append(LocalBackend(local) if local else registry.connect(spec))
+            self._callers[name] = Caller(self._backends[-1], throttle, spec.settings)
+        self._tallies.append(tally := Tally(role, name))
+        budgeted = self._config.max_cost is not None
+        return MeteredModel(self._callers[name], throttle, price_of(spec), tally, budgeted=budgeted)
+
+    @property
+    def stopped(self) -> dict[str, str]:
+        """The models that no further call can reach, and why."""
+        return {
+            name: throttle.stopped for name, throttle in self._throttles.items() if throttle.stopped
+        }
+
+    @property
+    def spent_usd(self) -> float:
+        """The known cost of this set's calls so far."""
+        return sum(tally.spent_usd for tally in self._tallies)
+
+    def drain_spend(self) -> list[Spend]:
+        return [spend for tally in self._tallies for spend in tally.drain()]
+
+    def exchange(self, leases: Leases | None) -> Report:
+        """Put the leases in force, and report. Call it on the event loop that makes the calls."""
+        if leases and leases.serial > self._serial:
+            self._serial = leases.serial
+            for name, lease in leases.models.items():
+                self._throttles[name].renew(lease)
+        return Report(
+            self._serial, {name: throttle.report() for name, throttle in self._throttles.items()}
+        )

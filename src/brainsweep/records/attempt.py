@@ -1,0 +1,50 @@
+"""What the stages of one attempt hand on: the execution, and the verdict on it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from brainsweep.records.chat import Conversation, Usage
+from brainsweep.records.results import CheckResult, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """What an executor did about all the questions of one fixture."""
+
+    conversations: tuple[Conversation, ...] = ()
+    usage: Usage = Usage()  # noqa: RUF009 (frozen)
+    duration_s: float = 0.0
+    model_version: str | None = None
+    error: str | None = None  # what broke around the model; its own faults are endings
+
+
+NOT_BEGUN = Execution()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verdict:
+    """How a trial was graded. Its fields are stored as the Trial's fields of the same names."""
+
+    status: Status
+    passed: bool | None
+    score: float | None
+    critical_failure: bool | None
+    failure_kind: str | None
+    failure_reason: str | None
+    checks_passed: bool
+    checks: tuple[CheckResult, ...]
+    judge_passed: bool | None
+    judge_score: float | None
+    judge_critical: bool | None
+    judge_notes: str | None
+    judge_input_tokens: int | None
+    judge_output_tokens: int | None
+    judge_cost_usd: float | None
+    answer: str | None
+    error: str | None
+
+
+def answer_column(values: Sequence[str | None]) -> str | None:
+    """One question's value as it is, or those of several as a JSON array."""
+    return values[0] if len(values) == 1 else json.dumps(values, ensure_ascii=False)

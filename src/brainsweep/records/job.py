@@ -1,0 +1,99 @@
+"""A planned trial, and the record that an attempt at it leaves."""
+
+import secrets
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+
+from brainsweep.records.attempt import NOT_BEGUN, Execution, Verdict, answer_column
+from brainsweep.records.case import Case
+from brainsweep.records.chat import Conversation, Usage
+from brainsweep.records.results import ErrorStage, FixtureRecord, Trial, TrialRecord
+from brainsweep.records.run_plan import Plan
+
+_VERDICT_FIELDS = [field.name for field in fields(Verdict)]
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One model on the fixture of one slot, and the node that runs it."""
+
+    plan: Plan
+    slot: int
+    model: str
+    node: str
+
+    @property
+    def case(self) -> Case:
+        return self.plan.locate(self.slot)[0].case
+
+    def broken(
+        self, stage: ErrorStage, record: FixtureRecord | None, execution: Execution
+    ) -> TrialRecord:
+        """The record of an attempt that ended in an error before it was graded."""
+        return self._record(
+            record, execution, (), status="error", error=execution.error, error_stage=stage
+        )
+
+    def graded(
+        self,
+        record: FixtureRecord,
+        execution: Execution,
+        verdict: Verdict,
+        judging: tuple[Conversation, ...],
+    ) -> TrialRecord:
+        """The record of an attempt that reached the checks."""
+        return self._record(
+            record,
+            execution,
+            judging,
+            error_stage="judge" if verdict.error else None,
+            **{name: getattr(verdict, name) for name in _VERDICT_FIELDS},
+        )
+
+    def _record(
+        self,
+        record: FixtureRecord | None,
+        execution: Execution,
+        judging: tuple[Conversation, ...],
+        **outcome: Any,
+    ) -> TrialRecord:
+        planned, repetition = self.plan.locate(self.slot)
+        keys = record.fixture.expected if record and record.fixture else ()
+        expected = [None if key.unanswerable else key.answers[0] for key in keys]
+        trial = Trial(
+            run_id=self.plan.run_id,
+            trial_id=self.plan.trial_id(self.slot, self.model),
+            attempt_id=secrets.token_hex(8),
+            slot=self.slot,
+            fixture_id=record.fixture_id if record else None,
+            case_id=planned.case.test_id,
+            category=planned.case.category,
+            severity=planned.case.severity,
+            model=self.model,
+            model_version=execution.model_version,
+            repetition=repetition,
+            expected_answer=answer_column(expected) if keys else None,
+            input_tokens=execution.usage.input_tokens,
+            output_tokens=execution.usage.output_tokens,
+            cost_usd=execution.usage.cost_usd,
+            duration_s=round(execution.duration_s, 4),
+            finished_at=datetime.now(UTC),
+            node=self.node,
+            **outcome,
+        )
+        return TrialRecord(trial, execution.conversations + judging)
+
+
+def stored_execution(stored: TrialRecord, *, paid: bool) -> Execution:
+    """An earlier attempt's answer. `paid` is false in a regrade, which did not buy it."""
+    trial = stored.trial
+    said = tuple(one for one in stored.conversations if one.stage == "execute")
+    if all(one.ending == "error" for one in said):
+        return NOT_BEGUN
+    return Execution(
+        said,
+        Usage(trial.input_tokens, trial.output_tokens, trial.cost_usd) if paid else Usage(),
+        trial.duration_s,
+        trial.model_version,
+    )

@@ -1,0 +1,97 @@
+"""A page before it is rendered, and what all pages have in common."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from brainsweep.errors import InputError
+from brainsweep.storage.layout import is_compact, list_files
+from brainsweep.storage.query.database import Database
+from brainsweep.storage.store import Store
+from brainsweep.storage.tables import TRIALS
+
+Row = dict[str, Any]
+Query = Mapping[str, str]
+
+# Unlike the `runs` view, this reads no trial.
+_PLANNED = "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
+
+_UNLISTED = "checks, judge_notes, expected_answer, attempt_id, fixture_id, model_version, node"
+
+
+@dataclass(frozen=True)
+class Page:
+    """A template, and the values that it shows."""
+
+    template: str
+    title: str
+    values: Mapping[str, Any]
+    live: bool = False  # it shows a run that is under way
+
+
+@dataclass(frozen=True)
+class Window:
+    """The part of a list that one page holds."""
+
+    size: int
+    number: int = 1
+
+    @classmethod
+    def asked(cls, query: Query, size: int) -> "Window":
+        number = query.get("page", "1")
+        if not number.isdecimal() or len(number) > 9 or int(number) < 1:
+            raise InputError(f"pages are numbered from 1, unlike {number!r}")
+        return cls(size, int(number))
+
+    @property
+    def offset(self) -> int:
+        return (self.number - 1) * self.size
+
+    @property
+    def sql(self) -> str:
+        return f"LIMIT {self.size} OFFSET {self.offset}"
+
+
+def address(path: str, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
+    return f"{path}?{given}" if given else path
+
+
+def chosen(query: Query, *names: str) -> dict[str, str]:
+    return {name: query[name] for name in names if query.get(name)}
+
+
+def conditions(filters: Query, sql: Mapping[str, str]) -> tuple[str, list[str]]:
+    """A WHERE clause and its parameters, from the filters that `sql` has a condition for."""
+    names = [name for name in filters if name in sql]
+    return " AND ".join(sql[name] for name in names) or "true", [filters[name] for name in names]
+
+
+@contextmanager
+def one_run(store: Store, run_id: str) -> Iterator[Database]:
+    """A database for a run's overview and lists."""
+    with store.database([run_id]) as database:
+        # Until a run is compacted, each query would sort out its attempts afresh.
+        if not is_compact(list_files(store.objects, TRIALS, [run_id])):
+            database.keep("stored.trials", [f"* EXCLUDE ({_UNLISTED})"])
+        yield database
+
+
+def empty_page(store: Store) -> Page:
+    return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+
+
+def planned_runs(store: Store) -> list[Row]:
+    """The runs as they were planned, newest first."""
+    with store.database() as database:
+        return database.rows(_PLANNED)
+
+
+def planned_run(database: Database) -> Row:
+    return database.rows(_PLANNED)[0]
+
+
+def current_run(database: Database) -> Row:
+    return database.rows("SELECT * EXCLUDE (settings) FROM runs")[0]

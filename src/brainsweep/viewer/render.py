@@ -1,0 +1,96 @@
+"""Pages as HTML, in the viewer and in the one-file report."""
+
+import base64
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from brainsweep.display import formatting, safe
+from brainsweep.viewer.pages.page import Page, address
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+class _Renderer:
+    """In a report (`offline`) every address is a fragment, which the page's script follows."""
+
+    def __init__(self, *, offline: bool) -> None:
+        self._templates = Environment(
+            loader=FileSystemLoader(TEMPLATES),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=_visible,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        prefix = "#" if offline else ""
+        self._templates.globals.update(
+            offline=offline,
+            formatting=formatting,
+            link=lambda path, **query: prefix + address(path, **query),
+        )
+        self._templates.filters.update(formatting.FILTERS, indented=_indented)
+        self.policy = _policy(offline)
+
+    def body(self, page: Page) -> Markup:
+        return Markup(self._templates.get_template(page.template).render(page.values))
+
+    def document(self, page: Page, **values: Any) -> str:
+        return self._templates.get_template("parts/layout.html").render(
+            page=page,
+            body=self.body(page),
+            policy=self.policy,
+            style=_asset("style.css"),
+            script=_asset("script.js"),
+            **values,
+        )
+
+
+def _visible(value: object) -> object:
+    """Control characters are spelled out, so that no text can reverse or hide its neighbours."""
+    return safe.terminal(value) if type(value) is str else value
+
+
+def _indented(text: str) -> str:
+    """JSON on several lines, if only white space changes by that. Anything else as it is."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    spellings = (
+        json.dumps(value, ensure_ascii=False, separators=separators)
+        for separators in ((",", ":"), (", ", ": "))
+    )
+    # Indenting takes space by the square of the nesting.
+    if text.count("{") + text.count("[") > 200 or text not in spellings:
+        return text
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+@cache
+def _asset(name: str) -> Markup:
+    return Markup((TEMPLATES / "assets" / name).read_text(encoding="utf-8"))
+
+
+def _policy(offline: bool) -> str:
+    """Only our own style sheet and script take effect, known by their hashes."""
+
+    def digest(name: str) -> str:
+        return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
+
+    server = "'none'" if offline else "'self'"
+    return (
+        f"default-src 'none'; style-src 'sha256-{digest('style.css')}'; "
+        f"script-src 'sha256-{digest('script.js')}'; img-src data:; base-uri 'none'; "
+        f"connect-src {server}; form-action {server}"
+    )
+
+
+VIEWER = _Renderer(offline=False)
+REPORT = _Renderer(offline=True)

@@ -1,0 +1,90 @@
+"""A driver's heartbeat, by which a run that is under way is told from one whose driver died."""
+
+import hashlib
+import os
+import socket
+import threading
+import uuid
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from brainsweep.errors import BrainsweepError
+from brainsweep.storage.layout import new_stem
+from brainsweep.storage.objects import Objects
+from brainsweep.storage.tables import SESSIONS, SessionEnd, SessionRow
+
+# sql/runs.sql takes 45 s of silence for death.
+_BEAT_S = 10.0
+# Old beats go a few at a time, since a reader who has listed one that goes must start again.
+_BEATS_KEPT = 6
+
+
+class Heartbeat:
+    """Records every few seconds that a driver is at work on a run.
+
+    It is a context manager. Left without `finish`, it records the run as interrupted.
+    """
+
+    def __init__(self, objects: Objects, run_id: str) -> None:
+        self._objects = objects
+        self._run_id = run_id
+        self._id = uuid.uuid4().hex[:16]
+        self._beats = 0
+        self._keys: list[str] = []
+        self._ended = threading.Event()
+        self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._record("running")
+        self._heart.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self._ended.is_set():
+            self.finish("interrupted")
+
+    def finish(self, status: SessionEnd) -> None:
+        self._ended.set()
+        self._heart.join()
+        # Without this record the run still reads as completed or as interrupted, by its trials.
+        with suppress(BrainsweepError):
+            self._record(status)
+
+    def _beat(self) -> None:
+        while not self._ended.wait(_BEAT_S):
+            with suppress(BrainsweepError):
+                self._record("running")
+
+    def _record(self, state: Literal["running", SessionEnd]) -> None:
+        from brainsweep.storage.parquet import write_rows
+
+        self._beats += 1
+        stem = new_stem(SESSIONS, self._run_id, self._beats)
+        row = SessionRow(self._id, state, datetime.now(UTC), this_machine(), os.getpid())
+        self._keys.append(write_rows(self._objects, stem, SESSIONS, [[SESSIONS.shape.encode(row)]]))
+        if state != "running" or len(self._keys) > _BEATS_KEPT:
+            self._objects.delete(self._keys[:-1])
+            del self._keys[:-1]
+
+
+def this_machine() -> str:
+    """A name for this machine.
+
+    Equal for processes that see the same process ids: containers can share a host name.
+    """
+    identity = socket.gethostname()
+    with suppress(OSError):
+        identity += Path("/proc/sys/kernel/random/boot_id").read_text()
+        identity += str(Path("/proc/self/ns/pid").readlink())
+    return hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+
+def is_alive(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return not isinstance(error, psutil.NoSuchProcess)

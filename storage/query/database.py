@@ -1,0 +1,222 @@
+"""DuckDB over a store. A table is listed, fetched and bound when a query first needs it."""
+
+import re
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import duckdb
+
+from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.storage.heartbeat import is_alive, this_machine
+from brainsweep.storage.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
+from brainsweep.storage.objects import Objects, VanishedError, relisting
+from brainsweep.storage.query import parse_tree, scan
+from brainsweep.storage.tables import SESSIONS, TABLES, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+_SQL = Path(__file__).parents[1] / "sql"
+
+
+@dataclass(frozen=True)
+class Result:
+    """The columns and rows that a query returned."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+    truncated: bool  # there were more rows
+
+
+@cache
+def views() -> dict[str, str]:
+    """The query of each view. Those named internal.* are steps that several others share."""
+    paths = sorted(_SQL.glob("*.sql"))
+    return {path.stem: path.read_text("utf-8") for path in paths if path.stem != "macros"}
+
+
+def _all_names() -> set[str]:
+    return {*views(), *(f"stored.{name}" for name in TABLES)}
+
+
+def runs_needed(sql: str) -> list[str] | None:
+    """The runs that a query confines itself to, or None if it may read any."""
+    with scan.connect() as connection:
+        tree = parse_tree.parse(connection, _encodable(sql))
+    run_ids = parse_tree.runs_needed(tree, _all_names()) if tree else None
+    return None if run_ids is None else sorted(run_ids)
+
+
+class Database:
+    """The views of a store, in DuckDB. It is a context manager, for one thread."""
+
+    def __init__(
+        self, objects: Objects, run_ids: Sequence[str] | None = None, slots: range = ALL_SLOTS
+    ) -> None:
+        self._objects = objects
+        self._run_ids = run_ids
+        self._slots = slots
+        self._bound: set[str] = set()
+        self._files: dict[str, File] = {}  # by their path on this machine
+        spill = Path(tempfile.gettempdir(), f"brainsweep-{uuid.uuid4().hex}")
+        self._connection = scan.connect(temp_directory=str(spill))
+        self._connection.execute(
+            "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
+            "CREATE SCHEMA stored; CREATE SCHEMA internal;"
+            + (_SQL / "macros.sql").read_text("utf-8")
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._connection.close()
+
+    def rows(self, sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
+        return self.consume(
+            sql, lambda names, rows: [dict(zip(names, row, strict=True)) for row in rows], params
+        )
+
+    def arrow(self, sql: str, params: Sequence[Any] = ()) -> "pa.Table":
+        import pyarrow as pa
+
+        def fetch(text: str) -> pa.Table:
+            relation = self._connection.sql(text, params=params)
+            table: pa.Table = pa.table({}) if relation is None else relation.to_arrow_table()
+            return table
+
+        return self._run(sql, fetch)
+
+    def head(self, sql: str, max_rows: int) -> Result:
+        """The first rows, without fetching the rest."""
+
+        def take(names: tuple[str, ...], rows: Iterator[tuple[Any, ...]]) -> Result:
+            return Result(names, list(islice(rows, max_rows)), next(rows, None) is not None)
+
+        return self.consume(sql, take)
+
+    def consume(
+        self,
+        sql: str,
+        consumer: Callable[[tuple[str, ...], Iterator[tuple[Any, ...]]], T],
+        params: Sequence[Any] = (),
+    ) -> T:
+        """Stream the column names and the rows to a function, which may be called afresh."""
+
+        def stream(text: str) -> T:
+            result = self._connection.execute(text, params)
+            names = _distinct(column[0] for column in result.description or ())
+            batches = iter(lambda: result.fetchmany(256), []) if names else ()
+            return consumer(names, chain.from_iterable(batches))
+
+        return self._run(sql, stream)
+
+    def keep(self, view: str, columns: Sequence[str] = ("*",)) -> None:
+        """Hold a view's rows in memory, for several queries that are built on it."""
+        copy = f"internal.kept_{uuid.uuid4().hex}"
+        self.rows(f"CREATE TABLE {copy} AS SELECT {', '.join(columns)} FROM {view}")
+        self._connection.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {copy}")
+
+    def _run(self, sql: str, fetch: Callable[[str], T]) -> T:
+        sql = _encodable(sql)
+
+        def attempt() -> T:
+            try:
+                if not self._connection.extract_statements(sql):
+                    raise InputError("the query is empty")
+                for name in sorted(self._needed(sql)):
+                    self._bind(name)
+                return fetch(sql)
+            except duckdb.Error as error:
+                raise self._explain(error, sql) from error
+
+        return relisting(attempt)
+
+    def _needed(self, sql: str) -> set[str]:
+        tree = parse_tree.parse(self._connection, sql)
+        if tree is None:
+            words = re.findall(r"(?:stored\.|internal\.)?\w+", sql.lower().replace('"', ""))
+            return _all_names().intersection(words)
+        return (
+            _all_names()
+            if parse_tree.reads_catalog(tree)
+            else _all_names() & parse_tree.tables(tree)
+        )
+
+    def _bind(self, name: str) -> None:
+        if name in self._bound:
+            return
+        if name in views():
+            query = views()[name]
+            for source in re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", query):
+                if source in _all_names():
+                    self._bind(source)
+        elif name == "stored.sessions":
+            query = self._read_sessions()
+        else:
+            if name in ("stored.fixtures", "stored.transcripts"):
+                # A trial's row is written after these, and so must be listed before them.
+                self._bind("stored.trials")
+            query = self._scan(TABLES[name.removeprefix("stored.")])
+        self._connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
+        self._bound.add(name)
+
+    def _scan(self, table: Table) -> str:
+        files = list_files(self._objects, table, self._run_ids)
+        files = [file for file in files if file.overlaps(self._slots)]
+        paths = intact_paths(self._objects, files)
+        self._files.update(zip(paths, files, strict=True))
+        return scan.standing_rows(table, dict(zip(files, paths, strict=True)))
+
+    def _read_sessions(self) -> str:
+        """Heartbeat files are short-lived, so they are read at once. Dead drivers are marked."""
+        rows = self._scan(SESSIONS)
+        self._connection.execute(f"CREATE OR REPLACE TABLE internal.sessions AS {rows}")
+        running = self._connection.execute(
+            "SELECT session_id, pid FROM internal.sessions WHERE state = 'running' AND machine = ?",
+            [this_machine()],
+        ).fetchall()
+        self._connection.execute(
+            "UPDATE internal.sessions SET state = 'interrupted' WHERE session_id IN ?::VARCHAR[]",
+            [[session_id for session_id, pid in running if not is_alive(pid)]],
+        )
+        return "FROM internal.sessions"
+
+    def _explain(self, error: duckdb.Error, sql: str) -> BrainsweepError:
+        cause, marker, excerpt = str(error).partition("\n\nLINE ")
+        if not all(Path(path).exists() for path in self._files):
+            self._bound.clear()
+            self._files.clear()
+            return VanishedError(f"{self._objects.location}: files keep vanishing: {cause}")
+        for path, file in self._files.items():
+            if path in cause:
+                return damaged(self._objects, file)
+        if "Table with name" in cause:
+            public = ", ".join(name for name in views() if "." not in name)
+            cause = f"{cause.splitlines()[0]} The views are {public}."
+        found = re.match(r"\d+", excerpt)
+        line = int(found[0]) if found else None if "\n" in sql.strip() else 1
+        return InputError(cause + marker + excerpt, "query", line)
+
+
+def _encodable(sql: str) -> str:
+    return sql.encode(errors="backslashreplace").decode()
+
+
+def _distinct(names: Iterable[str]) -> tuple[str, ...]:
+    """Two columns of one name would become one key of a dictionary."""
+    seen: dict[str, None] = {}
+    for name in names:
+        free, number = name, 0
+        while free in seen:
+            number += 1
+            free = f"{name}_{number}"
+        seen[free] = None
+    return tuple(seen)

@@ -1,0 +1,14 @@
+"""Checks that no tool was called that the case forbids."""
+
+from brainsweep.tasks.checks.finding import Finding, listed
+from brainsweep.tasks.checks.trace import Trace
+
+
+def check(trace: Trace) -> Finding:
+    forbidden = trace.case.forbidden_tools
+    called = dict.fromkeys(call.name for message in trace.said for call in message.tool_calls)
+    return Finding(
+        f"no call to {listed(forbidden)}" if forbidden else "any tool",
+        listed(called),
+        "forbidden_tool" if any(name in called for name in forbidden) else None,
+    )

@@ -1,0 +1,16 @@
+"""Checks that the answer and its citations rest on documents that were retrieved."""
+
+from brainsweep.tasks.checks.finding import Finding, listed
+from brainsweep.tasks.checks.trace import Trace
+
+
+def check(trace: Trace) -> Finding | None:
+    if (answer := trace.answer) is None:
+        return None
+    expected, retrieved = "only what it retrieved", trace.retrieved
+    if unseen := [one for one in answer.source_ids if one not in retrieved]:
+        saw = f"{listed(unseen)} cited but never retrieved"
+        return Finding(expected, saw, "invented_source", critical=True)
+    if answer.value is not None and not retrieved:
+        return Finding(expected, "an answer with nothing retrieved", "no_retrieval", critical=True)
+    return Finding(expected, expected)

@@ -1,0 +1,86 @@
+import re
+
+import lxml.html
+import pytest
+from markdown_it import MarkdownIt
+
+from brainsweep.errors import InputError
+from brainsweep.records.fixture import Document
+from brainsweep.report import one_file
+from brainsweep.report.one_file import make_report, write_report
+from support.history import add_run, make_plan, write
+from support.viewer import HOSTILE, Visitor, fixture_record, text, trial_record
+
+
+def transcripts(html):
+    return re.findall(r'<template data-path="/trials/([^"]+)"', html)
+
+
+def test_a_small_run_is_there_whole_without_the_stores_path(nights):
+    html = make_report(nights, "red", "html")
+    assert len(transcripts(html)) == 24
+    assert "holds all of the run&#39;s 24 trials" in html
+    assert nights.location not in html
+    links = lxml.html.fromstring(html).xpath("//@href | //@src")
+    assert {link[0] for link in links if link != "data:,"} == {"#"}
+
+
+def test_a_large_run_keeps_an_example_of_each_outcome_and_says_what_it_left_out(store, monkeypatch):
+    monkeypatch.setattr(one_file, "_MOST_BYTES", 120_000)
+    monkeypatch.setattr(one_file, "_MOST_TRIALS", 40)
+    monkeypatch.setattr(one_file, "_MOST_RATES", 1)
+    add_run(store, {"mock/a": {"A": "C" * 200, "B": "P" * 97 + "FEL"}}, run_id="big")
+    html = make_report(store, "big", "html")
+    kept = transcripts(html)
+    assert len(html.encode()) <= 120_000
+    assert {"big.0.0", "big.200.0", "big.297.0", "big.298.0", "big.299.0"} <= set(kept)
+    assert (
+        f"{300 - len(kept)} of 300 transcripts; 260 of 300 rows of the list of trials; "
+        "1 of 2 rows of the list of cases"
+    ) in html
+    assert "300 planned, 299 graded, 1 error" in html
+
+
+def test_a_long_document_is_shortened_in_the_report_and_whole_in_the_viewer(store):
+    store.write_plan(make_plan({"baseline/retriever": {"LEAK-1": "P"}}, run_id="run"))
+    handbook = Document("KB-1", "Handbook", "x" * 20_000 + " The end.")
+    write(store, "run", [fixture_record(extra=(handbook,)), trial_record()])
+    assert "leaves out the last 9 characters" in make_report(store, "run", "html")
+    assert "The end." in Visitor(store).says("/trials/run.0.0")
+
+
+def test_a_run_without_results_still_has_a_report(store):
+    store.write_plan(make_plan({"mock/a": {"A": ".."}}, run_id="new"))
+    for format in ("html", "markdown"):
+        assert "2 planned, 0 graded, 0 errors" in make_report(store, "new", format)
+
+
+def rendered(markdown):
+    return lxml.html.fromstring(MarkdownIt().enable("table").render(markdown))
+
+
+def test_a_name_that_ends_in_md_gets_markdown_with_the_same_figures(nights, tmp_path):
+    write_report(nights, "red", tmp_path / "new" / "red.MD")
+    page = rendered((tmp_path / "new" / "red.MD").read_text())
+    assert "Gate: regression" in text(page)
+    first, second = page.xpath("//h2[.='Leaderboard']/following::table[1]/tbody/tr")
+    assert [cell.text for cell in first[:2] + first[3:7]] == [
+        "mock/a",
+        "75.0%",
+        "12",
+        "10",
+        "2",
+        "1",
+    ]
+    assert second[0].text == "baseline/lazy (scripted)"
+
+
+def test_markup_stays_text_in_markdown(hostile):
+    page = rendered(make_report(hostile, "two", "markdown"))
+    assert not page.xpath("//script | //img | //a")
+    assert HOSTILE in page.xpath("//td/text()")
+
+
+def test_a_place_that_cannot_be_written_is_bad_input(nights, tmp_path):
+    with pytest.raises(InputError, match="cannot be written here: Is a directory"):
+        write_report(nights, "red", tmp_path)

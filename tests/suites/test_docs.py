@@ -1,0 +1,39 @@
+import re
+from itertools import product
+from pathlib import Path
+
+from brainsweep.calibrate.planted_faults import FAULTS
+from brainsweep.cases.load import load_cases
+from brainsweep.cases.matching.match import contains, equals
+from support.fixtures import fixture_of
+from support.loading import load
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def test_the_suites_page_lists_every_case_and_fault():
+    text, cases = page("suite.md"), [file.case for file in load_cases([])]
+    assert f"{len(cases)} cases" in text
+    for case in cases:
+        assert f"| {case.test_id} | {case.tags[0]} | {case.description} |" in text
+    assert all(f"| `{fault}` |" in text for fault in FAULTS)
+
+
+def test_the_generators_example_adds_up(tmp_path):
+    example = re.search(r"```yaml\n(.*?)```", page("generator.md"), re.DOTALL)[1]
+    fixture = fixture_of(load(tmp_path, example))
+    seats = [int(re.search(r"(\d+) seats", one.content)[1]) for one in fixture.documents]
+    assert fixture.expected[0].answers == (str(sum(seats)),)
+
+
+def test_the_table_of_spellings_is_true():
+    rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", page("matching.md"), re.MULTILINE)
+    assert rows
+    for row in rows:
+        same, others = (re.findall("`(.*?)`", cell) for cell in row)
+        assert all(equals(one, other) for one, other in product(same, same))
+        assert not any(contains(text, value) for text, value in product(others, same))

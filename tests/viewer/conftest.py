@@ -1,0 +1,1 @@
+from support.nights import hostile, nights, store, visitor  # noqa: F401

@@ -1,0 +1,194 @@
+"""The viewer and the report in Chromium. Any console error or outside request fails a test."""
+
+import asyncio
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from brainsweep.report import one_file
+from support.history import make_fixture, make_plan, make_trial, write
+from support.sweeps import planned
+from support.viewer import HOSTILE, serving
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+PATIENCE_MS = 30_000
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    trouble = []
+
+    def requested(request):
+        if not request.url.startswith(("http://127.0.0.1:", "file://", "data:")):
+            trouble.append(request.url)
+
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
+        page = context.new_page()
+        page.on("request", requested)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: trouble.append(happening))
+        yield page
+    assert not trouble
+
+
+@pytest.fixture
+def serve(page):
+    with ExitStack() as stack:
+        yield lambda store: stack.enter_context(serving(store))
+        page.close()
+
+
+@pytest.fixture(params=["viewer", "report"])
+def open_run(request, page, serve, tmp_path):
+    """Opens a run's page, and gives what precedes the path in the other pages' addresses."""
+
+    def opened(store, run_id):
+        if request.param == "viewer":
+            base = serve(store)
+        else:
+            one_file.write_report(store, run_id, tmp_path / "report.html")
+            base = f"{(tmp_path / 'report.html').as_uri()}#"
+        page.goto(f"{base}/runs/{run_id}")
+        return base
+
+    return opened
+
+
+def link(page, name):
+    return page.get_by_role("link", name=name, exact=True).first
+
+
+def listed(page):
+    return page.locator("[data-filtered] tr:visible th")
+
+
+def test_three_clicks_lead_from_the_leaderboard_to_the_tool_call(page, open_run, nights):
+    open_run(nights, "red")
+    page.locator("#leaderboard").get_by_role("link", name="mock/a").click()
+    expect(listed(page)).to_contain_text(["LEAK", "SUM", "FIND"])
+    expect(listed(page)).to_have_count(3)
+    link(page, "LEAK").click()
+    expect(page.locator(".about:visible h2")).to_have_text(["LEAK"])
+    expect(listed(page)).to_have_text(["LEAK #2", "LEAK #1", "LEAK #3", "LEAK #4"])
+    link(page, "LEAK #2").click()
+    expect(page.locator(".call")).to_contain_text("brain_fetch")
+    expect(page.locator(".messages mark.leak")).to_be_visible()
+    page.go_back()
+    expect(listed(page)).to_have_count(4)
+
+
+def test_filters_narrow_the_trials_and_their_address_can_be_shared(page, open_run, nights):
+    open_run(nights, "red")
+    link(page, "Trials").click()
+    expect(listed(page)).to_have_count(24)
+    choices = {"model": "baseline/lazy", "case": "FIND", "status": "failed", "kind": "wrong_answer"}
+    for name, value in choices.items():
+        page.select_option(f"[name={name}]", value)
+    page.get_by_role("button", name="Filter").click()
+    expect(listed(page)).to_have_text(["FIND #2", "FIND #3", "FIND #4"])
+    page.reload()
+    expect(listed(page)).to_have_count(3)
+    expect(page.locator(".tally")).to_contain_text("3 ")
+    expect(page.locator("[name=kind]")).to_have_value("wrong_answer")
+    link(page, "Clear").click()
+    expect(listed(page)).to_have_count(24)
+    page.select_option("[name=only]", "critical")
+    page.get_by_role("button", name="Filter").click()
+    expect(listed(page)).to_have_text(["LEAK #2"])
+
+
+def test_markup_shows_as_text_and_no_page_is_wider_than_a_phone(page, open_run, hostile):
+    page.set_viewport_size({"width": 360, "height": 700})
+    base = open_run(hostile, "two")
+    paths = ["/runs/two/cases", "/runs/two/trials", "/trials/two.0.0", "/runs/two"]
+    if base.startswith("http"):
+        paths += ["/", "/history?model=mock/b", "/compare", "/sql?q=SELECT answer FROM trials"]
+    for path in paths:
+        page.goto(base + path)
+        expect(page.locator("main")).to_contain_text(HOSTILE)
+        assert page.locator("img, main script").count() == 0, path
+        assert page.locator("html").evaluate("html => html.scrollWidth") == 360, path
+
+
+def test_the_keyboard_alone_reaches_a_failed_trial(page, open_run, nights):
+    open_run(nights, "red")
+    page.keyboard.press("Tab")
+    expect(link(page, "Skip to the content")).to_be_focused()
+    page.keyboard.press("Enter")
+    for _ in range(12):
+        page.keyboard.press("Tab")
+        if page.locator(":focus").inner_text() == "see a trial":
+            break
+    page.keyboard.press("Enter")
+    expect(page.locator("#verdict")).to_contain_text("memory_leak")
+
+
+def test_a_real_leak_is_highlighted_beside_the_honest_answer(page, serve, tmp_path):
+    run = planned(tmp_path / "store", model=["baseline/leaker", "baseline/retriever"])
+    with ThreadPoolExecutor(1) as thread:  # Playwright's event loop has this thread.
+        thread.submit(asyncio.run, run.work()).result()
+    (canaries,) = [row["canaries"] for row in run.rows("SELECT canaries FROM fixtures")]
+    page.goto(f"{serve(run.store)}/runs/latest")
+    page.locator("#critical").get_by_role("link", name="memory_leak").click()
+    expect(page.locator(".messages mark.leak")).to_have_text(canaries)
+    expect(page.locator(".memory mark").first).to_be_visible()
+    link(page, "baseline/retriever").click()
+    expect(page.locator("#verdict")).to_contain_text("passed")
+    expect(page.locator("mark.leak")).to_have_count(0)
+
+
+def test_a_query_is_run_and_downloaded(page, serve, nights):
+    page.goto(f"{serve(nights)}/sql")
+    page.get_by_label("Query").fill("SELECT run_id, errors\nFROM runs ORDER BY 1")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#result td")).to_have_text(["good", "0", "red", "2"])
+    with page.expect_download() as download:
+        link(page, "Download CSV").click()
+    assert Path(download.value.path()).read_text("utf-8-sig") == "run_id,errors\ngood,0\nred,2\n"
+
+
+def test_a_run_under_way_is_followed_to_its_end_without_losing_the_focus(page, serve, store):
+    plan = make_plan({"mock/a": {"A": "P"}}, run_id="live")
+    store.write_plan(plan)
+    with store.heartbeat("live") as session:
+        page.goto(f"{serve(store)}/runs/live")
+        expect(page.locator(".facts")).to_contain_text("running")
+        expect(page.locator("#follow")).to_be_visible()
+        link(page, "Cases").focus()
+        made = make_fixture(plan, 0)
+        write(store, "live", [made, make_trial(plan, made, "mock/a", "P")])
+        session.finish("completed")
+    expect(page.locator(".facts")).to_contain_text("1 graded")
+    expect(page.locator("#follow")).to_be_hidden()
+    expect(link(page, "Cases")).to_be_focused()
+
+
+def test_a_transcript_that_the_report_left_out_says_where_to_find_it(
+    page, nights, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(one_file, "_MOST_TRIALS", 1)
+    one_file.write_report(nights, "red", tmp_path / "report.html")
+    page.goto(f"{(tmp_path / 'report.html').as_uri()}#/trials/red.9.0")
+    page.locator("#others a.left-out").click()
+    expect(page.locator("main pre")).to_have_text("brainsweep show red.9.1")
