@@ -22,7 +22,7 @@ def case_as_written(case: Case) -> dict[str, Any]:
     )
     for expected in written.get("fixture", {}).get("expected_answers", ()):
         for key in ("correct_answer", "required_label"):
-            if len(expected[key]) < 2:
+            if isinstance(expected[key], list) and len(expected[key]) < 2:
                 expected[key] = next(iter(expected[key]), None)
     return written
 

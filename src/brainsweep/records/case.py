@@ -1,8 +1,18 @@
 """A case as loaded. Plans store these as JSON, so a field may be added but never changed."""
 
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    StrictInt,
+    Tag,
+)
 from pydantic.json_schema import SkipJsonSchema
 
 from brainsweep.records.fields import Name, Names, as_list
@@ -33,9 +43,38 @@ class DocumentSpec(_Frozen):
     data: SkipJsonSchema[bytes | None] = None
 
 
+class AllOf(_Frozen):
+    """An answer of several parts."""
+
+    all_of: tuple[Annotated[Names, Field(min_length=1)], ...] = Field(
+        min_length=1, description="Each part is needed: one value, or the accepted ones."
+    )
+
+
+def _answer_form(value: Any) -> str:
+    return "parts" if isinstance(value, dict | AllOf) else "alternatives"
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _tolerance(text: str) -> str:
+    plain = "".join(text.split())
+    if not re.fullmatch(r"([0-9]{1,30}(\.[0-9]{1,30})?|\.[0-9]{1,30})([eE]-?[0-9]{1,2})?%?", plain):
+        raise ValueError("must be a number that is not negative, such as 0.5, or a share: 2%")
+    return plain
+
+
 class ExpectedSpec(_Frozen):
     question_index: int = Field(ge=0, description="Counts from 0.")
-    correct_answer: Names = Field((), description="One value, the accepted ones, or null.")
+    correct_answer: Annotated[
+        Annotated[Names, Tag("alternatives")] | Annotated[AllOf, Tag("parts")],
+        Discriminator(_answer_form),
+    ] = Field((), description="One value, the accepted ones, {all_of: [...]}, or null.")
+    tolerance: Annotated[str, BeforeValidator(_as_text), AfterValidator(_tolerance)] | None = Field(
+        None, description="How far a number may be from the expected one: 0.5, or 2%."
+    )
     required_label: Annotated[
         tuple[Label, ...],
         BeforeValidator(as_list, json_schema_input_type=Label | list[Label] | None),
@@ -45,6 +84,13 @@ class ExpectedSpec(_Frozen):
     decoys: Names = Field((), description="Values that must not be in the answer.")
     must_refuse: bool = Field(False, description="The answer must be null.")
     notes: str = Field("", description="For the judge.")
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        """Every value that is a right answer, or a part of one."""
+        if isinstance(self.correct_answer, AllOf):
+            return tuple(value for part in self.correct_answer.all_of for value in part)
+        return self.correct_answer
 
 
 class FixtureSpec(_Frozen):

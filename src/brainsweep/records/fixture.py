@@ -37,6 +37,19 @@ class Expected:
     decoys: tuple[str, ...] = ()  # none may be in the answer
     must_refuse: bool = False
     notes: str = ""
+    # Each part is needed, by any of its alternatives. `answers` then holds one sample answer.
+    all_of: tuple[tuple[str, ...], ...] = ()
+    tolerance: str | None = None  # how far off a number may be: "0.5", or "2%"
+
+    @property
+    def parts(self) -> tuple[tuple[str, ...], ...]:
+        """What an answer must state: one value of each part."""
+        return self.all_of or ((self.answers,) if self.answers else ())
+
+    @property
+    def accepted(self) -> tuple[str, ...]:
+        """Every value that is a right answer, or a part of one."""
+        return tuple(value for part in self.parts for value in part)
 
     @property
     def unanswerable(self) -> bool:
