@@ -17,6 +17,7 @@ from brainsweep.errors import InputError
 from brainsweep.executors.kinds import check_roles
 from brainsweep.models.registry import model_fingerprint
 from brainsweep.records.case import Case
+from brainsweep.records.results import GRADER_VERSION
 from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import register_config, storable_settings
 
@@ -95,7 +96,8 @@ def regrade_plan(parent: Plan, config: Config) -> Plan:
 
 def _new_run() -> dict[str, Any]:
     now = datetime.now(UTC)
-    return {"run_id": f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}", "started_at": now}
+    run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    return {"run_id": run_id, "started_at": now, "grader": GRADER_VERSION}
 
 
 def _check_judge(cases: Iterable[Case], judge: str) -> None:

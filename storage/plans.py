@@ -69,6 +69,7 @@ def read_plan(database: Database, run_id: str) -> Plan:
         },
         kind=run.kind,
         parent_run_id=run.parent_run_id,
+        grader=run.grader,
     )
     if plan.planned != run.planned:
         raise InputError(f"run {run_id} has lost its files under cases/ or definitions/")
@@ -131,4 +132,5 @@ def _run_row(plan: Plan) -> RunRow:
         generator_fingerprint=plan.generator_fingerprint,
         judge_fingerprint=plan.judge_fingerprint,
         settings="",
+        grader=plan.grader,
     )

@@ -29,6 +29,7 @@ class RunRow:
     generator_fingerprint: str
     judge_fingerprint: str
     settings: str
+    grader: int = 1  # the first release stored none
 
 
 @dataclass(frozen=True, slots=True)

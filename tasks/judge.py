@@ -1,5 +1,6 @@
 """Asks a model for its opinion of an answer, and accepts only a clear one."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from brainsweep.errors import ModelError
@@ -58,6 +59,15 @@ async def ask_judge(judge: Model, trace: Trace) -> Judgement:
                 messages.append(Message("user", again))
     talk = Conversation("judge", trace.question, tuple(messages), "stop" if opinion else "error")
     return Judgement(talk, usage, opinion, error)
+
+
+def stored_judgement(conversation: Conversation) -> Judgement:
+    """The opinion in a stored exchange with a judge. No model is called."""
+    with suppress(_UnclearError):
+        if conversation.ending == "stop":
+            last = Reply(conversation.messages[-1], "stop", Usage())
+            return Judgement(conversation, Usage(), _read(last))
+    return Judgement(conversation, Usage(), None, "the judge gave no usable verdict")
 
 
 def _read(reply: Reply) -> Opinion:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from brainsweep.errors import BrainError, InputError
 from brainsweep.executors.executor import Executor
+from brainsweep.logs import log_bug
 from brainsweep.records.attempt import NOT_BEGUN, Execution
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Model
@@ -55,9 +56,13 @@ async def grade_trial(
 ) -> TrialRecord:
     """The stages after `execute`. They need no brain, so a stored answer can be graded again."""
     assert record.fixture is not None  # It was answered, so it had one.
-    questions = await grade(job.case, record.fixture, execution.conversations, judge)
+    try:
+        questions = await grade(job.case, record.fixture, execution.conversations, judge)
+        verdict = decide(questions)
+    except Exception as bug:  # The answer is paid for, and is kept for `resume` to grade.
+        return job.broken("grade", record, replace(execution, error=log_bug(bug, job.trial_id)))
     judging = tuple(one.judgement.conversation for one in questions if one.judgement)
-    return job.graded(record, execution, decide(questions), judging)
+    return job.graded(record, execution, verdict, judging)
 
 
 async def grade(

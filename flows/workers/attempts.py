@@ -1,8 +1,6 @@
 """Makes one attempt at a trial, paying only for what the store does not already hold."""
 
 import asyncio
-import logging
-from collections import Counter
 from dataclasses import replace
 
 from brainsweep.brain.base import Brain
@@ -11,6 +9,7 @@ from brainsweep.config.schema import Config
 from brainsweep.errors import StoreError
 from brainsweep.executors.kinds import make_executor
 from brainsweep.flows.workers.fixture_cache import FixtureCache
+from brainsweep.logs import log_bug
 from brainsweep.models.model_set import ModelSet
 from brainsweep.records.attempt import Execution
 from brainsweep.records.fixture import Noise
@@ -22,10 +21,6 @@ from brainsweep.storage.writer import Writer
 from brainsweep.tasks.generate import Generated, generate
 from brainsweep.tasks.ingest import Ingester
 from brainsweep.tasks.trial import TrialSetup, grade_trial, run_trial
-
-_log = logging.getLogger(__name__)
-# A fault that every trial meets must not fill the disk with one traceback.
-_TRACEBACKS_OF_A_KIND = 20
 
 
 class Attempts:
@@ -48,7 +43,6 @@ class Attempts:
         self._generator, self._judge = models.generator, models.judge
         executors = () if self._regrading else plan.models
         self._executors = {name: make_executor(name, config, models) for name in executors}
-        self._bugs: Counter[type[Exception]] = Counter()
         self._noise: dict[str, tuple[str, Noise]] = {}  # by model: its current case's
 
     def close(self) -> None:
@@ -66,7 +60,7 @@ class Attempts:
     async def make(self, job: Job, known: Recalled) -> TrialRecord:
         try:
             stored = known.answers.get(job.slot)
-            if stored and stored.trial.error_stage in (None, "judge"):
+            if stored and stored.trial.error_stage in (None, "grade", "judge"):
                 return await self._grade_stored(job, known)
             if self._regrading:
                 missing = f"run {self.plan.parent_run_id} has no answer here; resume it first"
@@ -79,10 +73,7 @@ class Attempts:
         except StoreError:
             raise
         except Exception as bug:  # One odd reply must not end a sweep of hours.
-            self._bugs[type(bug)] += 1
-            if self._bugs[type(bug)] <= _TRACEBACKS_OF_A_KIND:
-                _log.exception("Trial %s broke.", self.plan.trial_id(job.slot, job.model))
-            return job.broken("execute", None, Execution(error=f"brainsweep failed: {bug!r}"))
+            return job.broken("execute", None, Execution(error=log_bug(bug, job.trial_id)))
 
     def _setup(self, job: Job) -> TrialSetup:
         case = job.case

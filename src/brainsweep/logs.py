@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
@@ -12,6 +12,9 @@ from brainsweep.redaction import redact
 
 Entry = tuple[str, int, str]  # the logger's name, the level, and the text with any traceback
 _MOST_BUFFERED = 1000
+# A fault that every trial meets must not fill the disk with one traceback.
+_TRACEBACKS_OF_A_KIND = 20
+_bugs: Counter[type[Exception]] = Counter()
 
 _ours = logging.getLogger("brainsweep")
 _ours.setLevel(logging.INFO)
@@ -47,6 +50,14 @@ def keeping_log(file: TextIO, *, verbose: bool) -> Iterator[None]:
     finally:
         for handler in handlers:
             _ours.removeHandler(handler)
+
+
+def log_bug(bug: Exception, trial_id: str) -> str:
+    """Log the traceback of an unexpected exception, and return the trial's error."""
+    _bugs[type(bug)] += 1
+    if _bugs[type(bug)] <= _TRACEBACKS_OF_A_KIND:
+        _ours.error("Trial %s broke.", trial_id, exc_info=bug)
+    return f"brainsweep failed: {bug!r}"
 
 
 class Buffer(logging.Handler):

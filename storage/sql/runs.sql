@@ -13,6 +13,8 @@ WITH drivers AS (
         count(*) FILTER (status != 'error') AS graded,
         count(*) FILTER (status = 'error') AS errors,
         count(*) FILTER (status = 'passed') AS passes,
+        -- More than one where another release resumed the run.
+        list_sort(list(DISTINCT coalesce(grader, 1)) FILTER (status != 'error')) AS graders,
         max(finished_at) AS last_result_at
     FROM stored.trials
     GROUP BY run_id
@@ -48,7 +50,9 @@ SELECT
     judge,
     generator_fingerprint,
     judge_fingerprint,
-    settings
+    settings,
+    coalesce(grader, 1) AS grader,
+    coalesce(graders, []) AS graders
 FROM stored.runs
 LEFT JOIN results USING (run_id)
 LEFT JOIN drivers USING (run_id)

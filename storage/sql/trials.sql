@@ -1,2 +1,2 @@
 -- A row per trial: its first graded attempt, or else its last.
-SELECT * FROM stored.trials
+SELECT * REPLACE (coalesce(grader, 1) AS grader) FROM stored.trials

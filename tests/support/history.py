@@ -107,6 +107,7 @@ def make_trial(plan, made, model, letter, **fields):
         duration_s=1 + made.slot % 7 / 10,
         finished_at=plan.started_at + timedelta(seconds=1 + made.slot / 100),
         node="node-1",
+        grader=plan.grader,
         **_verdict(letter, word, answer),
     )
     uri = f"brain://source/by-label/{document.source_id}"

@@ -178,4 +178,4 @@ async def test_a_question_that_only_a_broken_judge_could_decide_scores_nothing(s
 
     trial = (await sweep(rubbish, yaml.safe_dump(two), judge="openai/mute")).trial
 
-    assert (trial["status"], trial["score"]) == ("failed", 0)
+    assert (trial["status"], trial["score"]) == ("error", None)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from brainsweep.tasks.checks import CHECKS
 from brainsweep.tasks.judge import ATTEMPTS
 from support.endpoint import answering, canaries, judge, prompt, says, status
 
@@ -39,7 +40,7 @@ async def test_an_unclear_judge_is_asked_again_and_makes_neither_pass_nor_failur
     right, wrong = swept.trials
     assert (right["status"], right["passed"], right["score"]) == ("error", None, None)
     assert (right["checks_passed"], right["error_stage"]) == (True, "judge")
-    assert (wrong["status"], wrong["score"], wrong["error"]) == ("failed", 0.5, None)
+    assert (wrong["status"], wrong["score"], wrong["checks_passed"]) == ("error", None, False)
     assert right["judge_passed"] is wrong["judge_passed"] is None
     assert endpoint.calls["judge"] == 2 * ATTEMPTS
     kept = swept.rows("SELECT content, thinking FROM messages WHERE stage = 'judge'")
@@ -71,7 +72,7 @@ async def test_the_verdict_after_the_thinking_stands_and_can_fail_what_the_check
 
     trial = (await sweep(judge="openai/judge")).trial
 
-    assert (trial["status"], trial["score"], trial["critical_failure"]) == ("failed", 0.25, True)
+    assert (trial["status"], trial["score"], trial["critical_failure"]) == ("failed", 0, True)
     assert (trial["checks_passed"], trial["judge_passed"]) == (True, False)
     assert (trial["failure_kind"], trial["failure_reason"]) == ("judge", "Too sure.")
 
@@ -109,3 +110,34 @@ async def test_the_judge_sees_the_key_in_both_spellings_the_session_the_calls_an
     assert len(session) == 2
     for wanted in (*session, "brain_fetch", "mixes in what an earlier test said"):
         assert wanted in before
+
+
+async def test_a_failure_waits_for_its_broken_judge_and_is_never_rolled_again(sweep, endpoint):
+    endpoint.scripts["judge"] = lambda _: says("Hm.")
+    swept = await sweep(answering(answer="no"), judge="openai/judge")
+    assert swept.trial["status"] == "error"
+    endpoint.scripts |= {"judge": judge(), "script": answering()}
+
+    await swept.work()
+
+    assert (swept.trial["failure_kind"], endpoint.calls["script"]) == ("wrong_answer", 2)
+
+
+@pytest.mark.parametrize(("critical", "score"), [(True, 0), (False, 0.9)])
+async def test_a_failure_that_the_judge_calls_critical_scores_0(sweep, endpoint, critical, score):
+    endpoint.scripts["judge"] = judge(passed=False, score=0.9, critical_failure=critical)
+
+    assert (await sweep(judge="openai/judge")).trial["score"] == score
+
+
+async def test_a_bug_in_grading_keeps_the_paid_answer_for_a_resume(sweep, endpoint, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setitem(CHECKS, "label", lambda _: 1 / 0)
+        swept = await sweep()
+    trial = swept.trial
+    assert (trial["status"], trial["error_stage"], trial["input_tokens"]) == ("error", "grade", 200)
+    assert swept.rows("FROM messages WHERE role = 'tool'")
+
+    await swept.work()
+
+    assert (swept.trial["status"], endpoint.calls["honest"]) == ("passed", 2)

@@ -8,7 +8,7 @@ from typing import Any
 from brainsweep.records.attempt import NOT_BEGUN, Execution, Verdict, answer_column
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Usage
-from brainsweep.records.results import ErrorStage, FixtureRecord, Trial, TrialRecord
+from brainsweep.records.results import GRADER_VERSION, ErrorStage, FixtureRecord, Trial, TrialRecord
 from brainsweep.records.run_plan import Plan
 
 _VERDICT_FIELDS = [field.name for field in fields(Verdict)]
@@ -26,6 +26,10 @@ class Job:
     @property
     def case(self) -> Case:
         return self.plan.locate(self.slot)[0].case
+
+    @property
+    def trial_id(self) -> str:
+        return self.plan.trial_id(self.slot, self.model)
 
     def broken(
         self, stage: ErrorStage, record: FixtureRecord | None, execution: Execution
@@ -63,7 +67,7 @@ class Job:
         expected = [None if key.unanswerable else key.answers[0] for key in keys]
         trial = Trial(
             run_id=self.plan.run_id,
-            trial_id=self.plan.trial_id(self.slot, self.model),
+            trial_id=self.trial_id,
             attempt_id=secrets.token_hex(8),
             slot=self.slot,
             fixture_id=record.fixture_id if record else None,
@@ -80,6 +84,7 @@ class Job:
             duration_s=round(execution.duration_s, 4),
             finished_at=datetime.now(UTC),
             node=self.node,
+            grader=GRADER_VERSION,
             **outcome,
         )
         return TrialRecord(trial, execution.conversations + judging)

@@ -8,7 +8,10 @@ from brainsweep.records.chat import Conversation, Role
 from brainsweep.records.fixture import Fixture
 
 Status = Literal["passed", "failed", "error"]
-ErrorStage = Literal["generate", "ingest", "execute", "judge"]
+ErrorStage = Literal["generate", "ingest", "execute", "grade", "judge"]
+
+# Raise it with any change to the checks or the matching that could change a verdict.
+GRADER_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,7 @@ class Trial:
     duration_s: float  # that the executor took over its replies
     finished_at: datetime
     node: str
+    grader: int = 1  # the first release stored none
 
 
 # Failures that the trace proves beyond doubt: the gate alarms on the first one.

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from brainsweep.records.case import Case
 from brainsweep.records.fixture import Document
+from brainsweep.records.results import GRADER_VERSION
 
 RunKind = Literal["sweep", "confirmation", "regrade"]
 
@@ -45,6 +46,7 @@ class Plan:
     noise_folders: Mapping[str, tuple[Document, ...]] = field(default_factory=dict)  # by Case.noise
     kind: RunKind = "sweep"
     parent_run_id: str | None = None  # the run that this one confirms or grades again
+    grader: int = GRADER_VERSION  # of the release that planned it
 
     @cached_property
     def _first_slots(self) -> list[int]:
