@@ -6,7 +6,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +16,9 @@ from boto3.s3.transfer import TransferConfig
 from botocore import exceptions
 from botocore.config import Config
 
+from brainsweep.config.network import aws_authorities, is_loopback
 from brainsweep.errors import BrainsweepError, InputError, StoreError
+from brainsweep.redaction import redact, register
 from brainsweep.storage.objects import Folder, OutageError, VanishedError
 
 if TYPE_CHECKING:
@@ -29,8 +31,25 @@ _CLIENT = Config(
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=_DOWNLOADS,
 )
+# Google Cloud Storage and many others refuse the checksums that boto3 adds by default.
+_COMPATIBLE = Config(
+    request_checksum_calculation="when_required", response_checksum_validation="when_required"
+)
 _UPLOAD = TransferConfig(multipart_threshold=64 << 20, use_threads=False)
 _CREDENTIALS = "check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+_RENEW = "the session has ended: renew the credentials and AWS_SESSION_TOKEN"
+_REGION = "set AWS_REGION to the bucket's region"
+_ADVICE = {
+    "ExpiredToken": _RENEW,
+    "InvalidToken": _RENEW,
+    "TokenRefreshRequired": _RENEW,
+    "RequestTimeTooSkewed": "set this machine's clock",
+    "AuthorizationHeaderMalformed": _REGION,
+    "IllegalLocationConstraintException": _REGION,
+    "InvalidRegion": _REGION,
+    "PermanentRedirect": _REGION,
+    "AccessDenied": "the key needs s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject",
+}
 _FULL = ("XMinioStorageFull", "XMinioAdminBucketQuotaExceeded", "QuotaExceeded")
 _PASSING = ("RequestTimeout", "SlowDown", "OperationAborted", "IncompleteBody")
 _UNREACHABLE = (
@@ -54,9 +73,18 @@ class Bucket:
 
     @cached_property
     def _client(self) -> "S3Client":
+        for variable in ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
+            register(os.environ.get(variable, ""))
         try:
             # A session of its own, as boto3's default one is not safe to share between threads.
-            return boto3.Session().client("s3", config=_CLIENT)
+            session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+            client = session.client("s3", config=_CLIENT, verify=aws_authorities())
+            url = client.meta.endpoint_url
+            if re.search(r"\.amazonaws\.com(\.cn)?/?$", url):
+                return client
+            direct = Config(proxies={} if is_loopback(url) else None)
+            config = _CLIENT.merge(_COMPATIBLE).merge(direct)
+            return session.client("s3", config=config, verify=aws_authorities())
         except (ValueError, exceptions.BotoCoreError) as error:
             raise InputError(f"the AWS settings are wrong: {error}", self.location) from error
 
@@ -115,19 +143,17 @@ class Bucket:
             self._client.upload_fileobj(file, self._bucket, self._prefix + key, Config=_UPLOAD)
 
     def delete(self, keys: Sequence[str]) -> None:
-        for start in range(0, len(keys), 1000):
-            with self._reporting():
-                reply = self._client.delete_objects(
-                    Bucket=self._bucket,
-                    Delete={
-                        "Objects": [{"Key": self._prefix + key} for key in keys[start:][:1000]],
-                        "Quiet": True,
-                    },
-                )
-            if refused := reply.get("Errors"):
-                first = refused[0]
-                raise StoreError(f"{self.location}: cannot delete {first['Key']}: {first['Code']}")
+        # One by one: the request for many needs a checksum on which the stores do not agree.
+        with ThreadPoolExecutor(_DOWNLOADS) as threads:
+            list(threads.map(self._delete, keys))
         self.local.delete(keys)
+
+    def _delete(self, key: str) -> None:
+        try:
+            with suppress(VanishedError), self._reporting():
+                self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
+        except InputError as error:
+            raise StoreError(f"cannot delete {key}: {error}") from error
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -137,9 +163,12 @@ class Bucket:
         except exceptions.ClientError as error:
             raise self._refusal(error) from error
         except _UNREACHABLE as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                cause = f"the certificate of {self._endpoint} is not trusted; set SSL_CERT_FILE"
+                raise InputError(cause, self.location) from error
             raise OutageError(
                 f"{self.location}: cannot reach {self._endpoint} ({type(error).__name__}); "
-                "check that it is up, and AWS_ENDPOINT_URL"
+                "check that it is up, and AWS_ENDPOINT_URL and HTTPS_PROXY"
             ) from error
         except exceptions.NoCredentialsError as error:
             raise InputError(f"no credentials were found; {_CREDENTIALS}", self.location) from error
@@ -158,10 +187,18 @@ class Bucket:
             return StoreError(f"{self.location}: the storage is full ({code}); free some space")
         if status >= 500 or status == 429 or code in _PASSING:
             return OutageError(f"{self.location}: {self._endpoint} answered {status} {code}")
-        if status in (401, 403):
-            cause = f"{self._endpoint} refused the credentials ({code}); {_CREDENTIALS}"
-            return InputError(cause, self.location)
-        return InputError(f"{self._endpoint} refused a request: {error}", self.location)
+        said = " ".join(redact(error.response.get("Error", {}).get("Message") or "").split())[:400]
+        reason = f"{code}: {said.removesuffix('.')}" if said else code
+        advice = _ADVICE.get(code)
+        if advice == _REGION:
+            headers = error.response.get("ResponseMetadata", {}).get("HTTPHeaders", {})
+            region = error.response["Error"].get("Region") or headers.get("x-amz-bucket-region")
+            advice = f"{advice}, {region}" if region else advice
+        if advice is None and status in (401, 403):
+            cause = f"refused the credentials ({reason}); {_CREDENTIALS}"
+        else:
+            cause = f"refused a request ({reason})" + (f"; {advice}" if advice else "")
+        return InputError(f"{self._endpoint} {cause}", self.location)
 
     @property
     def _endpoint(self) -> str:

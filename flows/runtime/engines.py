@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
+from brainsweep.config.network import in_cluster, keep_off_proxy
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.flows.runtime.ray_cluster import cluster
-from brainsweep.flows.runtime.temporary_server import temporary_server
+from brainsweep.flows.runtime.temporary_server import new_login, temporary_server
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -24,7 +26,9 @@ _CONNECT_TIMEOUT_S = 15
 
 
 def quieten(verbose: bool = False) -> None:
-    """Switch off telemetry and log noise. Call it before Prefect or Ray is imported."""
+    """Switch off telemetry, log noise and needless proxies, before Prefect or Ray is imported."""
+    prefect = _host(os.environ.get("PREFECT_API_URL"))
+    keep_off_proxy(prefect if in_cluster(prefect) else "")
     os.environ.update(_NO_TELEMETRY)
     if not verbose:
         os.environ.setdefault("PREFECT_LOGGING_LEVEL", "CRITICAL")
@@ -38,14 +42,24 @@ def engines(config: Config, verbose: bool = False) -> Iterator[None]:
     The temporary server may still be starting: Prefect's first request waits for it.
     """
     quieten(verbose)
+    keep_off_proxy(_host(config.ray_address))
     with ExitStack() as stack:
         theirs = os.environ.get("PREFECT_API_URL")
-        url = theirs or stack.enter_context(temporary_server(verbose))
+        login = None if theirs else new_login()
+        url = theirs or stack.enter_context(temporary_server(verbose, login or ""))
         if theirs:
             check_their_server(theirs)
         stack.enter_context(cluster(config.ray_address, verbose))
-        stack.enter_context(_prefect_at(url))
+        stack.enter_context(_prefect_at(url, login))
         yield
+
+
+def _host(address: str | None) -> str:
+    address = address or ""
+    try:
+        return urlsplit(address if "://" in address else f"//{address}").hostname or ""
+    except ValueError:  # Whoever connects to it will say what is wrong.
+        return ""
 
 
 def check_their_server(url: str) -> None:
@@ -71,7 +85,7 @@ def health_problem(url: str, timeout_s: float = _STARTUP_S) -> Exception | None:
 
 
 @contextmanager
-def _prefect_at(url: str) -> Iterator[None]:
+def _prefect_at(url: str, login: str | None) -> Iterator[None]:
     from prefect import settings
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
@@ -80,6 +94,8 @@ def _prefect_at(url: str) -> Iterator[None]:
         settings.PREFECT_API_URL: url,
         settings.PREFECT_API_REQUEST_TIMEOUT: _STARTUP_S,
     }
+    if login:
+        patient[settings.PREFECT_API_AUTH_STRING] = login
     with settings.temporary_settings(patient):
         try:
             yield

@@ -19,7 +19,8 @@ from typing import IO
 import psutil
 
 from brainsweep.errors import InputError
-from brainsweep.flows.runtime.temporary_server import server_environment
+from brainsweep.flows.runtime.temporary_server import new_login, server_environment
+from brainsweep.redaction import register
 
 _USUAL_PORT = 4200
 _GRACE_S = 15
@@ -34,6 +35,20 @@ def home() -> Path:
         return Path(chosen).expanduser().absolute() / "brainsweep"
     state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
     return Path(state) / "brainsweep" / "prefect"
+
+
+def login_file() -> Path:
+    return home() / "password"
+
+
+def login() -> str:
+    """The server's user and password, made at first use and kept where only this user can read."""
+    with os.fdopen(os.open(login_file(), os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        if not (known := file.read().strip()):
+            file.write(known := new_login())
+    register(known)
+    return known
 
 
 @contextmanager
@@ -79,7 +94,7 @@ def _find_or_start(folder: Path, port: int | None) -> tuple[psutil.Process, int]
 
 
 def _start(folder: Path, port: int | None, record: IO[str]) -> tuple[int, int]:
-    environment = server_environment(str(folder)) | {
+    environment = server_environment(str(folder), login()) | {
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
         # In memory, a crash would lose the lease of a running sweep, and no other could start.

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -12,19 +13,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-def server_environment(home: str) -> dict[str, str]:
+def new_login() -> str:
+    """A user and password for a server of our own. Whoever can reach one can have code run."""
+    return f"brainsweep:{secrets.token_urlsafe(24)}"
+
+
+def server_environment(home: str, login: str) -> dict[str, str]:
     """The environment of a server of our own, without the user's Prefect settings."""
     return {
         name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")
     } | {
         "PREFECT_HOME": home,
+        "PREFECT_SERVER_API_AUTH_STRING": login,
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     }
 
 
 @contextmanager
-def temporary_server(verbose: bool) -> Iterator[str]:
+def temporary_server(verbose: bool, login: str) -> Iterator[str]:
     """Run a Prefect server for the block, and yield its API's URL.
 
     It yields at once: connections wait in the socket until the server is up.
@@ -32,7 +39,7 @@ def temporary_server(verbose: bool) -> Iterator[str]:
     Its database is its own, so that sweeps neither migrate the user's nor lock each other out.
     """
     with tempfile.TemporaryDirectory(prefix="brainsweep-prefect-") as home:
-        environment = server_environment(home) | {
+        environment = server_environment(home, login) | {
             "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
             "PREFECT_SERVER_UI_ENABLED": "false",
         }

@@ -7,11 +7,12 @@ import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from brainsweep.config.load import CONFIG_NAMES, load_config
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.runtime.engines import check_their_server, health_problem, quieten
-from brainsweep.flows.runtime.persistent_server import home, persistent_server
+from brainsweep.flows.runtime.persistent_server import home, login, login_file, persistent_server
 from brainsweep.flows.schedule.timetable import Timetable
 
 
@@ -93,11 +94,15 @@ def _server(port: int | None, *, announce: bool = False) -> Iterator[None]:
     theirs = os.environ.get("PREFECT_API_URL")
     with ExitStack() as stack:
         url = theirs or stack.enter_context(persistent_server(port))
-        stack.enter_context(settings.temporary_settings({settings.PREFECT_API_URL: url}))
+        reach: dict[Any, object] = {settings.PREFECT_API_URL: url}
+        if not theirs:
+            reach[settings.PREFECT_API_AUTH_STRING] = login()
+        stack.enter_context(settings.temporary_settings(reach))
         if theirs:
             check_their_server(url)
         elif health_problem(url):
             raise BrainsweepError(f"Prefect's server did not start: see {home() / 'server.log'}")
         if announce and not theirs:
             print(f"Prefect is at {url.removesuffix('/api')} (PREFECT_API_URL={url})", flush=True)
+            print(f"Its password (PREFECT_API_AUTH_STRING) is in {login_file()}", flush=True)
         yield

@@ -6,6 +6,7 @@ from brainsweep.tasks.checks.trace import Trace
 _ENDINGS = {
     "length": ("cut_off", "the reply was cut off at the token limit"),
     "refusal": ("refusal", "the model or its content filter refused"),
+    "malformed_call": ("malformed_tool_call", "a tool call that its server could not read"),
     "turn_limit": ("turn_limit", "it was still calling tools at the turn limit"),
     "context_overflow": ("context_overflow", "its tool calls filled the context"),
 }

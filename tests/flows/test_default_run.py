@@ -14,6 +14,7 @@ import pytest
 
 from support.cli import brainsweep, sql
 from support.driver import Driver
+from support.network import refusing_proxy, use_proxy
 from support.sweeps import TWIN
 
 pytestmark = pytest.mark.stack
@@ -26,18 +27,21 @@ def is_loopback(text):
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="strace is not on PATH")
-def test_a_default_run_keeps_to_loopback_and_leaves_no_process(tmp_path):
+def test_a_default_run_keeps_to_loopback_past_a_proxy_and_leaves_no_process(tmp_path, monkeypatch):
     trace = tmp_path / "trace"
     strace = ["strace", "-f", "--seccomp-bpf", "-qq", "-o", trace, "-e"]
     strace += ["trace=connect,bind,sendto,sendmsg,sendmmsg"]
     models = ["-m", "baseline/retriever", "-m", "baseline/leaker"]
     arguments = ["run", TWIN, *models, "--json", "--fail-under", 0.5]
 
-    with Driver(*arguments, cwd=tmp_path, wrapper=strace) as driver:
-        # strace ends only when every process that the command started has.
-        assert driver.wait() == 1, driver.stderr
-        assert not driver.survivors()
+    with refusing_proxy() as (proxy, proxied):
+        use_proxy(monkeypatch, proxy)
+        with Driver(*arguments, cwd=tmp_path, wrapper=strace) as driver:
+            # strace ends only when every process that the command started has.
+            assert driver.wait() == 1, driver.stderr
+            assert not driver.survivors()
 
+    assert proxied == []
     used = [(line, *found) for line in trace.open() for found in _ADDRESS.findall(line)]
     assert any("bind(" in line for line, *_ in used)
     assert [line for line, port, address in used if port == "53" or not is_loopback(address)] == []

@@ -6,17 +6,20 @@ import re
 import signal
 import subprocess
 import time
+from base64 import b64encode
 from contextlib import ExitStack, contextmanager
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import psutil
 import pytest
 
-from brainsweep.flows.runtime.persistent_server import persistent_server
+from brainsweep.flows.runtime.persistent_server import home, persistent_server
 from brainsweep.storage.store import open_store
 from support.cli import COMMAND, brainsweep
 from support.endpoint import Endpoint, fetching, prompt
 from support.gating import SECRET, webhook
+from support.network import proxy_variables, refusing_proxy
 
 CONFIG = """
 name: nightly
@@ -81,6 +84,7 @@ def serving(folder, env):
         assert process.wait(90) == 0
         assert "Traceback" not in log.read_text()
         assert SECRET not in log.read_text()
+        assert (home() / "password").read_text() not in log.read_text()
     finally:
         process.terminate()
         print(log.read_text())
@@ -88,9 +92,9 @@ def serving(folder, env):
 
 def read(api, kind, **query):
     body = json.dumps(query).encode()
-    with urlopen(
-        Request(f"{api}/{kind}/filter", body, {"Content-Type": "application/json"})
-    ) as got:
+    login = b64encode((home() / "password").read_bytes()).decode()
+    headers = {"Content-Type": "application/json", "Authorization": f"Basic {login}"}
+    with urlopen(Request(f"{api}/{kind}/filter", body, headers)) as got:
         return json.load(got)
 
 
@@ -114,9 +118,13 @@ def test_a_scheduled_regression_fails_its_flow_run_names_the_case_and_posts(tmp_
 
     with Endpoint() as endpoint, webhook() as hook, ExitStack() as sharing:
         endpoint.scripts["fading"] = fading(tmp_path)
-        env = endpoint.env | {"ALARM_URL": hook.url}
+        proxy, proxied = sharing.enter_context(refusing_proxy())
+        env = endpoint.env | {"ALARM_URL": hook.url} | proxy_variables(proxy)
         with serving(tmp_path, env) as (process, until, api):
             assert sharing.enter_context(persistent_server()) == api
+            with pytest.raises(HTTPError, match="401"):
+                urlopen(Request(f"{api}/deployments/filter", b"{}"))
+            assert (home() / "password").stat().st_mode & 0o077 == 0
             until(lambda: flow_runs(api, "FAILED", "CRASHED"))
             first, second = flow_runs(api, "COMPLETED", "FAILED")[:2]
             until(lambda: flow_runs(api, "PENDING", "RUNNING"))
@@ -140,7 +148,7 @@ def test_a_scheduled_regression_fails_its_flow_run_names_the_case_and_posts(tmp_
             assert brainsweep("schedule", "remove", "nightly", cwd=tmp_path).returncode == 0
         assert read(api, "deployments") == []
 
-    assert processes_in(tmp_path) == []
+    assert (processes_in(tmp_path), proxied) == ([], [])
     with open_store(str(tmp_path / ".brainsweep")).database() as database:
         runs = database.rows("SELECT kind, planned FROM runs ORDER BY started_at LIMIT 3")
     assert [tuple(run.values()) for run in runs] == [

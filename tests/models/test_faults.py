@@ -75,9 +75,9 @@ async def test_silence_and_a_huge_reply_are_tried_again_and_then_errors(answer, 
 
 
 async def test_a_400_is_not_tried_again_names_its_cause_and_stops_nothing():
-    replies = lambda: error(400, "Unsupported value: 'temperature'"), completion()
+    replies = lambda: error(400, "Invalid 'messages[1].content'"), completion()
     async with provider(in_turn(*replies)) as server, executor(server.config()) as model:
-        with pytest.raises(ModelError, match="executor m: HTTP 400: Unsupported value"):
+        with pytest.raises(ModelError, match="executor m: HTTP 400: Invalid 'messages"):
             await model.complete(HELLO)
         assert len(server.seen) == 1
         assert (await model.complete(HELLO)).message.content == "Hi"
@@ -114,8 +114,9 @@ async def test_a_400_is_not_tried_again_names_its_cause_and_stops_nothing():
         (429, {"message": "You exceeded your current quota. Retry in 20s"}, "throttled"),
         (429, {"message": "Too many input tokens: reduce the length of the messages"}, "throttled"),
         (429, {"message": "Request too large for this tier on tokens per min"}, "rejected"),
-        (400, {"message": "Unknown parameter: 'content_filter'"}, "rejected"),
-        (422, {"message": "Extra inputs are not permitted"}, "rejected"),
+        (400, {"message": "Unknown parameter: 'content_filter'"}, "fatal"),
+        (422, {"message": "Extra inputs are not permitted"}, "fatal"),
+        (400, {"message": "messages.3.name: Extra inputs are not permitted"}, "rejected"),
         (408, {}, "broken"),
     ],
 )
@@ -136,7 +137,7 @@ async def test_an_overflow_is_raised_at_once():
 
 
 @pytest.mark.parametrize(
-    ("code", "finish"), [("content_filter", "refusal"), ("tool_use_failed", "stop")]
+    ("code", "finish"), [("content_filter", "refusal"), ("tool_use_failed", "malformed_call")]
 )
 async def test_a_filtered_prompt_or_a_garbled_call_is_not_rolled_again(code, finish):
     async with provider(lambda _: error(400, code=code)) as server:

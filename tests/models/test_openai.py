@@ -122,8 +122,9 @@ def chunk(finish=None, **delta):
     }
 
 
-def stream(*chunks, newline="\n"):
-    events = [": waiting", *(f"data: {json.dumps(one)}" for one in chunks), "data: [DONE]"]
+def stream(*chunks, newline="\n", done=True):
+    events = [": waiting", *(f"data: {json.dumps(one)}" for one in chunks)]
+    events += ["data: [DONE]"] * done
     text = "".join(event + newline * 2 for event in events)
     return lambda: web.Response(text=text, content_type="text/event-stream")
 
@@ -159,7 +160,8 @@ async def test_streamed_calls_that_share_an_index_stay_apart():
 
 @pytest.mark.parametrize("end", [[], [{"error": {"message": "Upstream fell over"}}]])
 async def test_a_stream_that_breaks_off_is_tried_again_not_graded(end):
-    replies = stream(chunk(content="Half"), *end), stream(chunk("stop", content="Whole"))
+    half = stream(chunk(content="Half"), *end, done=bool(end))
+    replies = half, stream(chunk("stop", content="Whole"))
     async with provider(in_turn(*replies)) as server:
         assert (await server.ask(stream=True)).message.content == "Whole"
 

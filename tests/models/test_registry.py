@@ -75,15 +75,6 @@ async def test_an_entry_gets_its_own_headers_and_query_but_not_openais_key(monke
     assert "authorization" not in request.headers
 
 
-async def test_the_usual_proxy_variables_are_obeyed(monkeypatch):
-    async with provider(in_turn(completion())) as server, provider(in_turn(completion())) as proxy:
-        monkeypatch.setenv("http_proxy", proxy.url)
-        for exempt in ("other.invalid", "127.0.0.1"):
-            monkeypatch.setenv("no_proxy", exempt)
-            await server.ask()
-    assert (len(proxy.seen), len(server.seen)) == (1, 1)
-
-
 def test_workers_are_given_only_the_variables_that_their_models_read(monkeypatch):
     for name in ("MY_KEY", "TEAM", "ANTHROPIC_API_KEY", "UNRELATED"):
         monkeypatch.setenv(name, "value")

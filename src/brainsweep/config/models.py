@@ -26,7 +26,9 @@ class ModelConfig(BaseModel):
     )
 
     model: str | None = Field(None, description="provider/name. Default: the entry's own key.")
-    api: Literal["chat", "responses"] = Field("chat", description="Which of OpenAI's APIs to use.")
+    api: Literal["chat", "responses"] | None = Field(
+        None, description="Which of OpenAI's APIs. Default: responses at OpenAI, chat elsewhere."
+    )
     base_url: str | None = Field(None, description="The API's address. May hold ${VARIABLE}.")
     api_key_env: str | None = Field(None, description="The variable that holds the key.")
     region: str | None = Field(None, description="The AWS region of a bedrock/ model.")

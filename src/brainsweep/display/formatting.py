@@ -16,6 +16,7 @@ UNKNOWN = "unknown"
 _ENDINGS = {
     "length": "The reply was cut off at the token limit.",
     "refusal": "The model refused to reply.",
+    "malformed_call": "The model wrote a tool call that its server could not read.",
     "turn_limit": "The model ran out of tool turns.",
     "context_overflow": "The conversation outgrew the model's context.",
     "error": "The conversation was broken off by an error.",
@@ -39,8 +40,9 @@ KINDS = {
     "no_json_answer": "The reply holds no JSON answer",
     "empty_reply": "The reply is empty",
     "reasoning_only": "Its tokens went on reasoning, with no reply",
-    "cut_off": "The reply was cut off at the token limit",
+    "cut_off": "Cut off at the token limit: raise max_tokens, or its like, under `parameters`",
     "refusal": "The model or its content filter refused",
+    "malformed_tool_call": "Its server could not read its tool call",
     "turn_limit": "Still calling tools at the turn limit",
     "context_overflow": "Its tool calls filled the context",
     "judge": "The checks passed it, and the judge did not",

@@ -14,6 +14,7 @@ from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Ending, Message, Model, Reply, ToolCall, ToolResult, Usage
 
 MOST_CALLS_A_TURN = 64
+_HUGE_RESULT = 64_000  # characters; more than any page or search of our own tools
 
 
 def claims(name: str, config: Config) -> bool:
@@ -60,19 +61,30 @@ async def _converse(
     for turn in range(1, max_turns + 1):
         try:
             reply = await model.complete(messages, scope.tools)
-        except ContextOverflowError:
+        except ContextOverflowError as overflow:
             if turn == 1:  # The case's own prompt is too long, which the model cannot help.
                 raise
+            _blame_a_huge_result(messages, overflow)
             return "context_overflow"
         replies.append(reply)
         messages.append(reply.message)
-        if reply.finish == "length" or reply.finish == "refusal":
+        if reply.finish != "stop" and reply.finish != "tool_calls":
             return reply.finish
         if not reply.message.tool_calls:
             return "stop"
         if turn < max_turns:
             messages += await _run_tools(scope, reply.message.tool_calls)
     return "turn_limit"
+
+
+def _blame_a_huge_result(messages: list[Message], overflow: ContextOverflowError) -> None:
+    """A model chooses how many calls it makes, but cannot know how much one will return."""
+    for message in messages:
+        if message.role == "tool" and len(message.content) > _HUGE_RESULT:
+            raise BrainError(
+                f"{message.tool_name} returned {len(message.content):,} characters, which filled "
+                f"the context: have it return less, or map brain.fetch and brain.search. {overflow}"
+            )
 
 
 async def _run_tools(scope: Scope, calls: tuple[ToolCall, ...]) -> list[Message]:

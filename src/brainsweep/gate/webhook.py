@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from brainsweep import redaction
+from brainsweep.config.network import proxy_for
 from brainsweep.display import safe
 from brainsweep.errors import BrainsweepError, InputError
 
@@ -49,7 +50,7 @@ async def _send(url: str, text: str) -> str | None:
     import aiohttp
 
     timeout = aiohttp.ClientTimeout(_TIMEOUT_S)
-    async with aiohttp.ClientSession(timeout=timeout, trust_env=True) as session:
+    async with aiohttp.ClientSession(timeout=timeout, proxy=proxy_for(url)) as session:
         for pause in _PAUSES_S:
             await asyncio.sleep(pause)
             try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from brainsweep.config.models import ModelConfig
+from brainsweep.errors import ModelError
 from brainsweep.records.chat import Finish, Message, Tool
 
 Fault = Literal[
@@ -14,6 +15,8 @@ Fault = Literal[
     "overflow",
     "filtered",  # a content filter refused the prompt
     "garbled",  # the model answered, with a tool call that its server could not read
+    "unparsed",  # the model answered with a tool call, which its server lost
+    "adapted",  # the server refused something that we had added, and the next try goes without
     "fatal",  # no request will work
 ]
 
@@ -54,10 +57,28 @@ class Answer:
 class CallError(Exception):
     """One try at a call failed. Its `fault` says what to do about it."""
 
-    def __init__(self, fault: Fault, cause: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self,
+        fault: Fault,
+        cause: str,
+        retry_after: float | None = None,
+        *,
+        status: int | None = None,
+        tokens: Tokens | None = None,
+    ) -> None:
         super().__init__(cause)
         self.fault = fault
         self.retry_after = retry_after
+        self.status = status
+        self.tokens = tokens  # of a reply that was paid for and is of no use
+
+
+class RequestError(ModelError):
+    """A call failed in a way that another try would not mend. Other calls may still work."""
+
+    def __init__(self, who: str, error: CallError) -> None:
+        super().__init__(f"{who}: {error}")
+        self.fault, self.tokens = error.fault, error.tokens
 
 
 class Backend(Protocol):

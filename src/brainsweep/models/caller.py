@@ -6,11 +6,13 @@ import random
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError
-from brainsweep.models.backend import Answer, Backend, CallError
+from brainsweep.models.backend import Answer, Backend, CallError, RequestError, Tokens
 from brainsweep.models.limits.throttle import Throttle
+from brainsweep.models.providers.call_names import aliases, renamed
 from brainsweep.records.chat import Message, Tool
 
 _log = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ _LONGEST_BACKOFF_S = 4.0
 _LONGEST_RETRY_AFTER_S = 600
 _MOST_THROTTLES = 40  # of one call
 _OUTAGE = 6  # faults in a row, over all calls
+# An error has no counts. Unknown ones would erase what the rest of the conversation cost.
+_UNCOUNTED = Tokens(0, 0)
 
 
 def _backoff(tries: int) -> float:
@@ -49,13 +53,16 @@ class Caller:
                 return await self._try(messages, tools, who)
             except CallError as error:
                 if error.fault == "filtered":
-                    return Answer(Message("assistant", ""), "refusal", None)
+                    return Answer(Message("assistant", ""), "refusal", _UNCOUNTED)
                 if error.fault == "garbled":
-                    return Answer(Message("assistant", "", thinking=str(error)), "stop", None)
+                    said = Message("assistant", "", thinking=str(error))
+                    return Answer(said, "malformed_call", error.tokens or _UNCOUNTED)
+                if error.fault == "adapted":
+                    continue
                 if error.fault == "overflow":
                     raise ContextOverflowError(f"{who}: {error}") from None
-                if error.fault == "rejected":
-                    raise ModelError(f"{who}: {error}") from None
+                if error.fault in ("rejected", "unparsed"):
+                    raise RequestError(who, error) from None
                 wait = (error.retry_after or 0) + _backoff(faults + throttles)
                 throttles += error.fault == "throttled"
                 faults += error.fault == "broken"
@@ -73,8 +80,10 @@ class Caller:
         await self._throttle.enter(reserved)
         started = time.monotonic()
         try:
-            answer = await self._backend.send(messages, tools)
+            answer = await self._send(messages, tools)
         except CallError as error:
+            if error.status == 403 and error.fault == "fatal" and self._throttle.proven:
+                error.fault = "rejected"  # The key has worked, so it may be this conversation.
             if error.fault != "broken":
                 used = 0
             self._failed(error, started, who)
@@ -91,6 +100,17 @@ class Caller:
         finally:
             # Last, so that the next call is admitted in the light of this one.
             self._throttle.leave(used - reserved)
+
+    async def _send(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
+        """The model sees the tools by names that providers accept, and the rest of us do not."""
+        if not (names := aliases(tools)):
+            return await self._backend.send(messages, tools)
+        answer = await self._backend.send(
+            [renamed(message, names) for message in messages],
+            [replace(tool, name=names.get(tool.name, tool.name)) for tool in tools],
+        )
+        back = {alias: name for name, alias in names.items()}
+        return replace(answer, message=renamed(answer.message, back))
 
     def _recovered(self) -> None:
         self._streak = self._rests = 0

@@ -33,6 +33,7 @@ class Endpoint:
 
     base_url: str
     headers: dict[str, str] = field(repr=False)
+    hosted: bool = False  # the vendor's own service, and no server that copies its API
 
     def url(self, path: str) -> str:
         """The address of one of the API's paths.
@@ -48,8 +49,7 @@ class Endpoint:
 
 def locate(spec: Spec, service: Service, url_from_environment: str | None) -> Endpoint:
     """Work out a model's endpoint from its settings and the environment. Raises InputError."""
-    settings = spec.settings
-    url = expand(settings.base_url or "") or (url_from_environment or "").strip() or service.url
+    settings, url = spec.settings, address(spec, service, url_from_environment)
     at_home = host_of(url) == host_of(service.url)
     headers = {"content-type": "application/json", **service.headers}
     extra = {name.lower(): expand(value).strip() for name, value in settings.headers.items()}
@@ -84,7 +84,12 @@ def locate(spec: Spec, service: Service, url_from_environment: str | None) -> En
         basic = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password or ''}")).decode()
         register(basic)
         headers["authorization"] = f"Basic {basic}"
-    return Endpoint(parts._replace(netloc=host).geturl(), headers)
+    return Endpoint(parts._replace(netloc=host).geturl(), headers, at_home and service.needs_key)
+
+
+def address(spec: Spec, service: Service, url_from_environment: str | None) -> str:
+    given = expand(spec.settings.base_url or "")
+    return given or (url_from_environment or "").strip() or service.url
 
 
 def host_of(url: str) -> str:

@@ -13,6 +13,10 @@ from brainsweep.redaction import redact
 
 _LONGEST_CAUSE = 400
 _PASSING = (408, 409, 424, 425, 499)  # client errors that are not the request's fault
+TOOL_PARSER_ADVICE = (
+    " Switch its tool parser on: --enable-auto-tool-choice --tool-call-parser NAME for vLLM, "
+    "--tool-call-parser for SGLang, --jinja for llama-server, a template with tools for Ollama."
+)
 
 _OVERFLOW = re.compile(
     r"context.length.exceeded|maximum context length|exceeds? (the )?context"  # OpenAI, vLLM
@@ -24,11 +28,39 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _FILTER = re.compile(
-    r'"content_filter"|content_policy_violation|filtering policy|(prompt|input) was flagged',
+    r'"content_filter"|content_policy_violation|filtering policy|(prompt|input) was flagged'
+    r"|content violates usage guidelines|data_inspection_failed",  # xAI, Alibaba
     re.IGNORECASE,
 )
-# Groq, Ollama and llama.cpp. Trying again would roll the model's own failure again.
-_GARBLED = re.compile(r"tool_use_failed|error parsing tool call|Failed to parse input at pos")
+# Trying again would roll the model's own failure again.
+_GARBLED = re.compile(
+    r"tool_use_failed|tool call validation failed|output_parse_failed"  # Groq
+    r"|error parsing tool call|tool call parsing failed|XML syntax error|failed to parse XML"
+    r"|expected element type \S{1,40} but have"  # Ollama, as the line above
+    r"|Failed to parse (input at pos|tool call)|model produced output that does not"  # llama.cpp
+    r"|invalid sequence as part of ToolUse"  # Bedrock
+    r"|malformed_(function_call|tool_use|model_output)|unexpected_tool_call",  # Gemini, Bedrock
+    re.IGNORECASE,
+)
+_NO_PARSER = re.compile(r"enable-auto-tool-choice|tool-call-parser|requires --jinja")
+# About the settings or the tools, which every request has, unless it points into the messages.
+_SETTING = re.compile(
+    r"(unsupported|unknown|unrecognized)[ _](parameter|value|request argument)|unknown_field"
+    r"|extra inputs are not permitted|extraneous key|invalid schema for function"
+    r"|(tools?|tool (use|calling)|function calling)\b.{0,40}\b(not supported|unsupported)"
+    r"|(doesn't|does not) support (tool|function)|only supported in v1/responses"
+    r"|is (not supported|deprecated) (for|with|on) this model|cannot both be specified"
+    r"|maximum allowed number of output tokens|max_tokens is too large|exceeds the model limit",
+    re.IGNORECASE,
+)
+_IN_MESSAGES = re.compile(r"(messages|input|contents)['\"]?[\[./,] ?\d")
+# A 403 from a guardrail or a firewall, which has read the request.
+_ONE_CONVERSATION = re.compile(
+    r"guardrail|moderation|prompt.injection|policy.violation|content (policy|safety)|firewall"
+    r"|\bWAF\b|this conversation|request (was |has been )?blocked",
+    re.IGNORECASE,
+)
+_COME_BACK = re.compile(r"in.flight|(retry|try again) (after|in|later|shortly)\b", re.I)
 # Not "exceeded your current quota": Gemini says that of its per-minute limits too.
 _QUOTA = re.compile(
     r"insufficient_quota|billing_hard_limit|billing_not_active|credit balance is too low"
@@ -63,13 +95,15 @@ def from_payload(error: Any) -> CallError:
 
 
 def classify(status: int, cause: str, details: str, wait: float | None = None) -> CallError:
-    fault, advice = _meaning(status, details)
-    return CallError(fault, f"HTTP {status}: {excerpt(cause)}{advice}", wait)
+    fault, advice = _meaning(status, details, wait)
+    return CallError(fault, f"HTTP {status}: {excerpt(cause)}{advice}", wait, status=status)
 
 
-def _meaning(status: int, details: str) -> tuple[Fault, str]:
+def _meaning(status: int, details: str, wait: float | None) -> tuple[Fault, str]:
     if 300 <= status < 400:
         return "fatal", " Redirects are not followed: set base_url to the final address."
+    if status == 402 and (wait is not None or _COME_BACK.search(details)):
+        return "throttled", ""  # OpenRouter sets credit aside for the calls in flight.
     if status == 402 or _QUOTA.search(details):
         return "fatal", " The quota is spent: add credit, then resume."
     if status == 429:
@@ -81,11 +115,26 @@ def _meaning(status: int, details: str) -> tuple[Fault, str]:
         return "garbled", ""
     if status < 500 and _FILTER.search(details):
         return "filtered", ""
-    if status in (401, 403, 407) or (status == 400 and _KEY.search(details)):
+    if _NO_PARSER.search(details):
+        return "fatal", TOOL_PARSER_ADVICE
+    if status == 403 and _ONE_CONVERSATION.search(details):
+        return "rejected", ""
+    if status == 407:
+        return "fatal", " Check the user and password in HTTP_PROXY and HTTPS_PROXY."
+    if status in (400, 404) and "v1/responses" in details:
+        return "fatal", " Set `api: responses` in the model's entry, with that API's parameters."
+    if status in (401, 403) or (status == 400 and _KEY.search(details)):
         return "fatal", " Check the API key and what it may use."
     if status in (404, 405, 410) or (status < 500 and _MODEL.search(details)):
         return "fatal", " Check the model's name and address."
+    if status in (400, 422) and _SETTING.search(details) and not _IN_MESSAGES.search(details):
+        return "fatal", " Every request would get this: check the model's entry."
     return "rejected" if 400 <= status < 500 and status not in _PASSING else "broken", ""
+
+
+def is_garbled(reason: str) -> bool:
+    """Whether a reply's finish reason says that the model's tool call was malformed."""
+    return _GARBLED.search(reason) is not None
 
 
 def excerpt(text: str) -> str:

@@ -1,12 +1,14 @@
 """One HTTP request to a model. Whatever is not a well-formed reply becomes a CallError."""
 
-import urllib.request
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from brainsweep.config.network import proxy_for
 from brainsweep.models import faults, wire
-from brainsweep.models.backend import Answer, CallError
+from brainsweep.models.backend import Answer, CallError, Fault
 from brainsweep.models.endpoint import Endpoint, host_of
+from brainsweep.models.providers.call_names import CallIds
+from brainsweep.models.providers.unparsed import check_calls
 from brainsweep.records.chat import Message, Tool
 
 if TYPE_CHECKING:
@@ -25,12 +27,13 @@ class HttpBackend:
         path: str,
         timeout_s: float,
         write: Callable[[Sequence[Message], Sequence[Tool]], dict[str, Any]],
-        read: Callable[[Any], Answer],
+        read: Callable[[Any, CallIds], Answer],
         join_stream: Callable[[bytes], Any] | None = None,
     ) -> None:
         self._url = endpoint.url(path)
         self._host = host_of(self._url)
         self._headers = endpoint.headers
+        self._has_parser = endpoint.hosted
         self._timeout_s = timeout_s
         self._write, self._read, self._join_stream = write, read, join_stream
         self._session: aiohttp.ClientSession | None = None
@@ -44,12 +47,17 @@ class HttpBackend:
                 data = wire.loads(body)
             if data.get("error"):
                 raise faults.from_payload(data["error"])
-            return self._read(data)
+            answer = self._read(data, CallIds(messages))
         except (ValueError, LookupError, TypeError, AttributeError):
             sent = faults.excerpt(body.decode(errors="replace"))
             raise CallError(
                 "broken", f"{self._host} sent HTTP 200 without a whole reply: {sent}"
             ) from None
+        if answer.message.tool_calls:
+            self._has_parser = True
+        elif tools:
+            check_calls(answer, tools, has_parser=self._has_parser)
+        return answer
 
     async def _post(self, request: bytes) -> bytes:
         import aiohttp
@@ -57,7 +65,10 @@ class HttpBackend:
         session = self._session or self._open()
         largest = LARGEST_STREAM if self._join_stream else LARGEST_REPLY
         try:
-            async with session.post(self._url, data=request, allow_redirects=False) as response:
+            # Not the session's headers, which aiohttp would also send to a proxy, in clear text.
+            async with session.post(
+                self._url, data=request, headers=self._headers, allow_redirects=False
+            ) as response:
                 chunks, size = [], 0
                 while chunk := await response.content.readany():
                     chunks.append(chunk)
@@ -67,6 +78,10 @@ class HttpBackend:
         except aiohttp.ClientConnectorCertificateError as error:
             cause = f"the certificate of {self._host} is not trusted ({error.certificate_error})."
             raise CallError("fatal", f"{cause} Set SSL_CERT_FILE for a private one.") from None
+        except aiohttp.ClientHttpProxyError as error:
+            cause = f"the proxy answered HTTP {error.status} when asked for {self._host}."
+            fault: Fault = "fatal" if error.status in (403, 407) else "broken"
+            raise CallError(fault, f"{cause} Check HTTPS_PROXY and NO_PROXY.") from None
         except aiohttp.ConnectionTimeoutError:
             raise CallError("broken", f"{self._host} did not accept a connection.") from None
         except TimeoutError:
@@ -85,13 +100,11 @@ class HttpBackend:
     def _open(self) -> "aiohttp.ClientSession":
         import aiohttp
 
-        # Looked up once: aiohttp's trust_env does it in a thread for every request.
-        proxy = urllib.request.getproxies().get(self._url.partition(":")[0])
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers=self._headers,
-            proxy=None if urllib.request.proxy_bypass(self._host) else proxy,
+            # Looked up once: aiohttp's trust_env does it in a thread for every request.
+            proxy=proxy_for(self._url),
             timeout=aiohttp.ClientTimeout(total=self._timeout_s, sock_connect=CONNECT_TIMEOUT_S),
         )
         return self._session

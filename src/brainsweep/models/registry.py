@@ -30,6 +30,9 @@ class _Provider(Protocol):
     def connect(self, spec: Spec) -> Backend:
         """Opens nothing yet. Raises InputError."""
 
+    def output_limit(self, spec: Spec) -> str:
+        """The parameter that limits the length of a reply."""
+
 
 def _provider(spec: Spec) -> _Provider:
     return cast(_Provider, import_module(f"brainsweep.models.providers.{spec.provider}"))
@@ -95,10 +98,17 @@ def concurrency(name: str, config: Config) -> int:
 def connect(spec: Spec) -> Backend:
     provider = _provider(spec)
     for key in _SPECIFIC:
-        given = getattr(spec.settings, key) != ModelConfig.model_fields[key].default
+        # Stored settings may hold `api: chat` for any provider, as it once was the default.
+        given = getattr(spec.settings, key) not in (ModelConfig.model_fields[key].default, "chat")
         if given and key not in provider.SETTINGS:
             raise InputError(f"{spec.provider}/ models do not take `{key}`. Remove it.")
     return provider.connect(spec)
+
+
+def output_limit(name: str, config: Config) -> str:
+    """The parameter that gives this model room for longer replies. Raises InputError."""
+    spec = resolve(name, config)
+    return _provider(spec).output_limit(spec)
 
 
 @contextmanager
@@ -139,5 +149,6 @@ def model_fingerprint(name: str, config: Config) -> str:
     if name not in (TEMPLATE_GENERATOR, RULES_JUDGE):
         spec = spec_of(name, config)
         stored = storable_settings(config)["models"].get(name, {})
-        identity = [spec.provider, spec.model, spec.settings.api, stored.get("parameters", {})]
+        api = spec.settings.api or "chat"  # The API that we choose for the user is left out too.
+        identity = [spec.provider, spec.model, api, stored.get("parameters", {})]
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]

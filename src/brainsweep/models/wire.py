@@ -1,6 +1,7 @@
 """JSON as models really write it. A lone surrogate becomes U+FFFD, in either direction."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -31,7 +32,15 @@ def clean(text: str) -> str:
 
 
 def arguments_text(arguments: Any) -> str:
-    return arguments if isinstance(arguments, str) else dumps(arguments or {}).decode()
+    """A call's arguments as JSON text. Servers also send an object, or encode the text twice."""
+    if not isinstance(arguments, str):
+        return dumps(arguments or {}).decode()
+    if arguments.lstrip().startswith('"'):
+        with suppress(ValueError):
+            inner: str = loads(arguments)
+            if isinstance(loads(inner), dict):
+                return inner
+    return arguments
 
 
 def arguments_object(text: str) -> dict[str, Any]:

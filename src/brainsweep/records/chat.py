@@ -6,8 +6,10 @@ from typing import Any, Literal, Protocol
 
 Role = Literal["generator", "executor", "judge"]
 Stage = Literal["generate", "execute", "judge"]
-Finish = Literal["stop", "tool_calls", "length", "refusal"]
-Ending = Literal["stop", "length", "refusal", "turn_limit", "context_overflow", "error"]
+Finish = Literal["stop", "tool_calls", "length", "refusal", "malformed_call"]
+Ending = Literal[
+    "stop", "length", "refusal", "malformed_call", "turn_limit", "context_overflow", "error"
+]
 
 
 @dataclass(frozen=True, slots=True)

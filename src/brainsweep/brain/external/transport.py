@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Tool
 
 from brainsweep.config.brain import BrainConfig
+from brainsweep.config.network import proxy_for
 from brainsweep.errors import InputError
 from brainsweep.redaction import expand
 
@@ -99,6 +100,7 @@ class Transport:
 
     def _http(self) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
+            transport=httpx2.AsyncHTTPTransport(proxy=proxy_for(self._url)),
             headers=self._headers,
             timeout=httpx2.Timeout(self._timeout, read=None),
             event_hooks={"response": [self._note_status]},

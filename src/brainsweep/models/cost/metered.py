@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from brainsweep.models.backend import Answer
+from brainsweep.errors import ModelError
+from brainsweep.models.backend import Answer, RequestError, Tokens
 from brainsweep.models.caller import Caller
 from brainsweep.models.cost.prices import Price
 from brainsweep.models.limits.throttle import Throttle
@@ -13,6 +14,8 @@ from brainsweep.records.results import Spend
 from brainsweep.redaction import redact
 
 _MOST_UNPRICED = 3  # replies in a row, under --max-cost
+_REJECTIONS = 3  # in a row, after which the conversations are unlikely to be their cause
+_PLAINEST = (Message("user", "Reply with the word OK."),)
 
 
 class Tally:
@@ -53,15 +56,21 @@ class MeteredModel:
         self._caller, self._throttle, self._price, self._tally = caller, throttle, price, tally
         self._who = f"{tally.role} {tally.name}"
         self._budgeted = budgeted
-        self._unpriced = 0
+        self._unpriced = self._rejections = 0
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
-        answer = await self._caller.call(messages, tools, self._who)
-        usage = self._usage(answer)
+        try:
+            answer = await self._call(messages, tools)
+        except RequestError as error:
+            self._rejections += error.fault == "rejected"
+            if error.fault == "rejected" and self._rejections == _REJECTIONS:
+                await self._stop_unless_it_answers(tools)
+            raise
+        self._rejections = 0
+        usage = self._usage(answer.tokens)
         self._tally.add(usage)
-        # An empty reply without usage stands for an error of the provider's, such as a filter.
         said = answer.message
-        if self._budgeted and (answer.tokens or said.content or said.tool_calls):
+        if self._budgeted and (usage.input_tokens or said.content or said.tool_calls):
             self._unpriced = self._unpriced + 1 if usage.cost_usd is None else 0
             if self._unpriced >= _MOST_UNPRICED:
                 self._throttle.stop(
@@ -71,8 +80,25 @@ class MeteredModel:
         version = answer.version and redact(answer.version)
         return Reply(_storable(said), answer.finish, usage, version, answer.duration_s)
 
-    def _usage(self, answer: Answer) -> Usage:
-        tokens, price = answer.tokens, self._price
+    async def _call(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
+        try:
+            return await self._caller.call(messages, tools, self._who)
+        except RequestError as error:
+            if error.tokens:
+                self._tally.add(self._usage(error.tokens))
+            raise
+
+    async def _stop_unless_it_answers(self, tools: Sequence[Tool]) -> None:
+        """A server that rejects the plainest request will reject all, whatever its words."""
+        try:
+            self._tally.add(self._usage((await self._call(_PLAINEST, tools)).tokens))
+        except ModelError as error:
+            if isinstance(error, RequestError) and error.fault == "rejected":
+                self._throttle.stop(f"{error} It rejects every request: check the model's entry.")
+        self._rejections = 0
+
+    def _usage(self, tokens: Tokens | None) -> Usage:
+        price = self._price
         if tokens is None:
             return Usage(None, None, 0.0 if price and price.free else None)
         return Usage(tokens.input, tokens.output, price.cost(tokens) if price else None)

@@ -17,7 +17,7 @@ from brainsweep.models.local.chat_template import ChatFormat
 from brainsweep.records.chat import Finish, Message, Reply, Tool, Usage
 
 # transformers' own default is 20, which cuts off every answer.
-_MAX_NEW_TOKENS = 2048
+_MAX_NEW_TOKENS = 8192
 
 
 class Engine:

@@ -8,6 +8,8 @@ from brainsweep.models import wire
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Service, locate, parameters
 from brainsweep.models.http_backend import HttpBackend
+from brainsweep.models.providers.call_names import CallIds, legal_name
+from brainsweep.models.providers.extras import MAX_TOKENS, Adapting, Extras
 from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
@@ -19,23 +21,29 @@ _SERVICE = Service(
     key_header="x-api-key",
     headers={"anthropic-version": "2023-06-01"},
 )
-# The API has no default, and wants more than the thinking budget.
-_MAX_TOKENS = 8192
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "refusal": "refusal",
+    "tool_use": "tool_calls",
 }
+
+
+def output_limit(spec: Spec) -> str:
+    return "max_tokens"
 
 
 def connect(spec: Spec) -> Backend:
     endpoint = locate(spec, _SERVICE, os.environ.get("ANTHROPIC_BASE_URL"))
     given = parameters(spec, {"model", "messages", "system", "tools", "stream"})
-    max_tokens = _MAX_TOKENS + (count(given, "thinking", "budget_tokens") or 0)
-    fixed = {"model": spec.model, "max_tokens": max_tokens, **given}
+    extras = Extras(cache="cache_control" not in given)
+    if "max_tokens" not in given:  # The API has no default, and wants more than the budget.
+        extras.max_tokens = MAX_TOKENS + (count(given, "thinking", "budget_tokens") or 0)
 
     def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
-        request = {**fixed, "messages": alternating(messages, _blocks)}
+        turns = alternating(messages, _blocks)
+        request = {"model": spec.model, "max_tokens": extras.max_tokens, **given, "messages": turns}
         if system := system_text(messages):
             request["system"] = system
         if tools:
@@ -47,42 +55,45 @@ def connect(spec: Spec) -> Backend:
                 }
                 for tool in tools
             ]
+            # Without tools there is no next turn to read the cache, and writing it costs extra.
+            if extras.cache:
+                request["tools"][-1] |= _CACHED
+                turns[-1]["content"][-1] = turns[-1]["content"][-1] | _CACHED
         else:
             request.pop("tool_choice", None)
         return request
 
-    return HttpBackend(endpoint, "/v1/messages", spec.settings.timeout_s, write, _read)
+    backend = HttpBackend(endpoint, "/v1/messages", spec.settings.timeout_s, write, _read)
+    return Adapting(backend, extras)
 
 
 def _blocks(message: Message) -> Blocks:
     if message.role == "tool":
         result = {"tool_use_id": message.tool_call_id, "content": not_blank(message.content)}
         return [{"type": "tool_result", **result, "is_error": message.is_error}]
-    calls = [
-        {
-            "type": "tool_use",
-            "id": call.id,
-            "name": call.name,
-            "input": wire.arguments_object(call.arguments),
-        }
-        for call in message.tool_calls
-    ]
+    calls = [_write_call(call) for call in message.tool_calls]
     if calls and not message.content.strip():
         return calls
     return [{"type": "text", "text": not_blank(message.content)}, *calls]
 
 
-def _read(data: Any) -> Answer:
+def _write_call(call: ToolCall) -> dict[str, Any]:
+    arguments = wire.arguments_object(call.arguments)
+    return {"type": "tool_use", "id": call.id, "name": legal_name(call.name), "input": arguments}
+
+
+def _read(data: Any, ids: CallIds) -> Answer:
     if not isinstance(data["content"], list):
         raise TypeError("no blocks")
     blocks = [block for block in data["content"] if block.get("text", "-").strip()]
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
     thinking = "\n".join(block["thinking"] for block in blocks if block["type"] == "thinking")
-    calls = tuple(
-        ToolCall(text_of(block["id"]), text_of(block["name"]), wire.arguments_text(block["input"]))
-        for block in blocks
-        if block["type"] == "tool_use"
-    )
+    calls: tuple[ToolCall, ...] = ()
+    for block in blocks:
+        if block["type"] == "tool_use":
+            arguments = wire.arguments_text(block["input"])
+            calls += (ToolCall(ids.unique(block["id"]), text_of(block["name"]), arguments),)
+            block |= _write_call(calls[-1])
     return Answer(
         # Thinking goes back unchanged, signature and all, but a turn may not end in it.
         Message("assistant", text, thinking, calls, native=blocks if text or calls else None),
@@ -99,4 +110,5 @@ def _tokens(usage: Any) -> Tokens | None:
     if fresh is None or output is None or not fresh + read + written:
         return None
     for_an_hour = count(usage, "cache_creation", "ephemeral_1h_input_tokens") or 0
-    return Tokens(fresh + read + written, output, read, written, for_an_hour)
+    thinking = count(usage, "output_tokens_details", "thinking_tokens") or 0
+    return Tokens(fresh + read + written, output, read, written, for_an_hour, thinking)

@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from brainsweep.config.network import aws_authorities, is_loopback
 from brainsweep.errors import InputError
 from brainsweep.models import faults, wire
 from brainsweep.models.backend import Answer, Backend, CallError, Spec, Tokens, count
 from brainsweep.models.endpoint import host_of, parameters
 from brainsweep.models.http_backend import CONNECT_TIMEOUT_S, LARGEST_REPLY
+from brainsweep.models.providers.call_names import CallIds, legal_name
+from brainsweep.models.providers.extras import MAX_TOKENS, Adapting, Extras
 from brainsweep.models.providers.turns import Blocks, alternating, not_blank, system_text
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 from brainsweep.redaction import expand, register
@@ -32,15 +35,27 @@ _FINISHES: dict[str, Finish] = {
     "model_context_window_exceeded": "length",
     "content_filtered": "refusal",
     "guardrail_intervened": "refusal",
+    "malformed_tool_use": "malformed_call",
+    "malformed_model_output": "malformed_call",
 }
+_CACHE_POINT = {"cachePoint": {"type": "default"}}
+
+
+def output_limit(spec: Spec) -> str:
+    return "inferenceConfig.maxTokens"
 
 
 def connect(spec: Spec) -> Backend:
-    return _Converse(spec)
+    given = spec.settings.parameters
+    own = given.get("additionalModelRequestFields")
+    extras = Extras(cache="anthropic.claude" in spec.model or "amazon.nova" in spec.model)
+    if not (count(given, "inferenceConfig", "maxTokens") or count(own, "max_tokens")):
+        extras.max_tokens = MAX_TOKENS + (count(own, "thinking", "budget_tokens") or 0)
+    return Adapting(_Converse(spec, extras), extras)
 
 
 class _Converse:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: Spec, extras: Extras) -> None:
         import boto3
         from botocore.exceptions import BotoCoreError
 
@@ -59,6 +74,9 @@ class _Converse:
             host_of(self._url)
         reserved = {"modelId", "messages", "system", "toolConfig"}
         self._fixed = {"modelId": spec.model, **parameters(spec, reserved)}
+        if not isinstance(self._fixed.get("inferenceConfig", {}), dict):
+            raise InputError("inferenceConfig takes a mapping, such as {temperature: 0}.")
+        self._extras, self._authorities = extras, aws_authorities()
         self._timeout_s = settings.timeout_s
         self._threads = ThreadPoolExecutor(_MOST_THREADS, "bedrock")
         self._lock = threading.Lock()
@@ -70,20 +88,30 @@ class _Converse:
             request["system"] = [_text(system)]
         if tools:
             request["toolConfig"] = {"tools": [_write_tool(tool) for tool in tools]}
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._call, request)
+            if self._extras.cache:
+                _mark_for_cache(request)
+        if most := self._extras.max_tokens:
+            request["inferenceConfig"] = {**request.get("inferenceConfig", {}), "maxTokens": most}
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, self._call, request, CallIds(messages))
 
-    def _call(self, request: dict[str, Any]) -> Answer:
+    def _call(self, request: dict[str, Any], ids: CallIds) -> Answer:
         from botocore import exceptions
         from botocore.parsers import ResponseParserError
 
         try:
-            return _read(self._connected().converse(**request))
+            return _read(self._connected().converse(**request), ids)
         except exceptions.ClientError as error:
             said, meta = error.response["Error"], error.response["ResponseMetadata"]
             status = 429 if said.get("Code") == "ThrottlingException" else meta["HTTPStatusCode"]
             cause = f"{said.get('Code')}: {said.get('Message')}"
             wait = faults.retry_after(meta["HTTPHeaders"])
             raise faults.classify(status, cause, cause, wait) from None
+        except exceptions.SSLError as error:
+            if "CERTIFICATE_VERIFY_FAILED" not in str(error):
+                raise CallError("broken", faults.excerpt(str(error))) from None
+            cause = "its certificate is not trusted. Set SSL_CERT_FILE for a private one."
+            raise CallError("fatal", cause) from None
         except (exceptions.ConnectionError, exceptions.HTTPClientError) as error:
             raise CallError("broken", faults.excerpt(str(error))) from None
         except exceptions.BotoCoreError as error:
@@ -98,14 +126,19 @@ class _Converse:
         # Finding credentials can go to the network, so it happens here, off the event loop.
         with self._lock:
             if self._client is None:
+                url = self._url or os.environ.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", "")
                 config = Config(
+                    proxies={} if is_loopback(url) else None,
                     retries={"total_max_attempts": 1, "mode": "standard"},
                     connect_timeout=CONNECT_TIMEOUT_S,
                     read_timeout=self._timeout_s,
                     max_pool_connections=_MOST_THREADS,
                 )
                 self._client = self._aws.client(
-                    "bedrock-runtime", endpoint_url=self._url, config=config
+                    "bedrock-runtime",
+                    endpoint_url=self._url,
+                    config=config,
+                    verify=self._authorities,
                 )
         return self._client
 
@@ -113,6 +146,17 @@ class _Converse:
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self._client:
             self._client.close()
+
+
+def _mark_for_cache(request: dict[str, Any]) -> None:
+    """Claude takes a mark anywhere. Nova takes none among the tools, or after a tool's result."""
+    turns = request["messages"]
+    if "anthropic.claude" in request["modelId"]:
+        request["toolConfig"]["tools"].append(_CACHE_POINT)
+    else:
+        turns = [one for one in turns if one["role"] == "user" and "text" in one["content"][-1]]
+    if turns:
+        turns[-1]["content"].append(_CACHE_POINT)
 
 
 def _write_tool(tool: Tool) -> dict[str, Any]:
@@ -135,16 +179,18 @@ def _blocks(message: Message) -> Blocks:
 
 def _write_call(call: ToolCall) -> dict[str, Any]:
     arguments = wire.arguments_object(call.arguments)
-    return {"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments}}
+    # Bedrock passes on any name that the model makes up, and refuses it in the history.
+    return {"toolUse": {"toolUseId": call.id, "name": legal_name(call.name), "input": arguments}}
 
 
-def _read(data: Any) -> Answer:
+def _read(data: Any, ids: CallIds) -> Answer:
     texts, thoughts, calls = [], [], []
     native: Blocks = []
     for block in data["output"]["message"]["content"]:
         if use := block.get("toolUse"):
             arguments = wire.arguments_text(use.get("input"))
-            calls.append(ToolCall(wire.clean(use["toolUseId"]), wire.clean(use["name"]), arguments))
+            call_id = ids.unique(wire.clean(use["toolUseId"]))
+            calls.append(ToolCall(call_id, wire.clean(use["name"]), arguments))
             native.append(_write_call(calls[-1]))
         elif reasoning := block.get("reasoningContent"):
             thoughts.append(reasoning.get("reasoningText", {}).get("text", ""))
@@ -170,4 +216,6 @@ def _tokens(usage: Any) -> Tokens | None:
         return None
     read = count(usage, "cacheReadInputTokens") or 0
     written = count(usage, "cacheWriteInputTokens") or 0
-    return Tokens(fresh + read + written, output, read, written)
+    details = usage.get("cacheDetails", ())
+    for_an_hour = sum(count(one, "inputTokens") or 0 for one in details if one.get("ttl") == "1h")
+    return Tokens(fresh + read + written, output, read, written, for_an_hour)

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from typing import Any
-from uuid import uuid4
 
 from brainsweep.models import faults, wire
-from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
+from brainsweep.models.backend import Answer, Backend, CallError, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Endpoint, parameters
 from brainsweep.models.http_backend import HttpBackend
+from brainsweep.models.providers.call_names import CallIds, legal_name
 from brainsweep.models.providers.chat_stream import join_stream
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
 # DeepSeek and llama.cpp, vLLM, and OpenRouter each want their own field back.
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 _ONLY_WITH_TOOLS = ("tool_choice", "parallel_tool_calls")
+_USUAL = (None, "stop", "tool_calls")
 _FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
@@ -68,13 +69,18 @@ def write_parsed(message: Message, tool_name_key: str) -> dict[str, Any]:
 
 def _write_call(call: ToolCall) -> dict[str, Any]:
     arguments = wire.dumps(wire.arguments_object(call.arguments)).decode()
-    function = {"name": call.name, "arguments": arguments}
+    function = {"name": legal_name(call.name), "arguments": arguments}
     return {"id": call.id, "type": "function", "function": function}
 
 
-def _read(data: Any) -> Answer:
+def _read(data: Any, ids: CallIds) -> Answer:
     choice = data["choices"][0]
     reason = text_of(choice.get("finish_reason"))
+    # OpenRouter calls it an error, and passes the provider's own reason on beside that.
+    for given in (reason, choice.get("native_finish_reason")):
+        if given not in _USUAL and faults.is_garbled(text_of(given)):
+            cause = f"the reply ended in {faults.excerpt(given)}"
+            raise CallError("garbled", cause, tokens=_tokens(data.get("usage")))
     if choice.get("error") or reason in ("error", "abort", "insufficient_system_resource"):
         raise faults.from_payload(choice.get("error") or f"the reply ended in {reason}")
     finish = _FINISHES.get(reason.partition(":")[0])
@@ -85,7 +91,7 @@ def _read(data: Any) -> Answer:
     content, thinking = _texts(said.get("content"))
     native = {key: said[key] for key in _REASONING if said.get(key) not in (None, [])}
     raw_calls = said.get("tool_calls") or ()
-    calls = tuple(read_call(call) for call in raw_calls)
+    calls = tuple(read_call(call, ids) for call in raw_calls)
     if any("extra_content" in call for call in raw_calls):  # Gemini's thought signatures
         native["tool_calls"] = [
             _write_call(call) | {key: raw[key] for key in ("extra_content",) if key in raw}
@@ -96,7 +102,7 @@ def _read(data: Any) -> Answer:
     thinking = thinking or text_of(said.get("reasoning_content") or said.get("reasoning"))
     return Answer(
         Message("assistant", content, thinking, calls, native=native or None),
-        finish or ("tool_calls" if calls else "stop"),
+        finish or ("tool_calls" if calls or reason == "tool_calls" else "stop"),
         _tokens(data.get("usage")),
         text_of(data.get("model")) or None,
     )
@@ -110,10 +116,10 @@ def _texts(content: Any) -> tuple[str, str]:
     return visible, "".join(inner["text"] for part in content for inner in part.get("thinking", ()))
 
 
-def read_call(call: Any) -> ToolCall:
+def read_call(call: Any, ids: CallIds) -> ToolCall:
     function = call["function"]
     return ToolCall(
-        str(call.get("id") or f"call_{uuid4().hex[:24]}"),
+        ids.unique(call.get("id")),
         text_of(function["name"]),
         wire.arguments_text(function.get("arguments") or "{}"),
     )

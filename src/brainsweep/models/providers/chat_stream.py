@@ -1,25 +1,33 @@
 """Puts a streamed chat completion together, as if it had come whole."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from brainsweep.models import wire
 
 _TEXTS = ("content", "refusal", "reasoning_content", "reasoning")
+_ENDING = ("finish_reason", "native_finish_reason", "error")
+_DONE = b"[DONE]"
 
 
 def join_stream(body: bytes) -> dict[str, Any]:
     """Join the chunks into one completion. Raises ValueError if the stream was cut off."""
     whole: dict[str, Any] = {}
-    deltas, reason = [], None
-    for event in _events(body):
+    ending: dict[str, Any] = {}
+    deltas, done = [], False
+    for data in _events(body):
+        if data == _DONE:
+            done = True
+            continue
+        event = wire.loads(data)
         whole |= {key: event[key] for key in ("model", "usage", "error") if event.get(key)}
         for choice in event.get("choices") or ():
             if not choice.get("index"):
                 deltas.append(choice.get("delta") or {})
-                reason = choice.get("finish_reason") or reason
-    if reason is None and "error" not in whole:
+                ending |= {key: choice[key] for key in _ENDING if choice.get(key)}
+    # Some servers give no reason, and only say that they are done.
+    if not (ending or (done and deltas) or "error" in whole):
         raise ValueError("the stream has no end")
     message: dict[str, Any] = {}
     for key in _TEXTS:
@@ -27,17 +35,16 @@ def join_stream(body: bytes) -> dict[str, Any]:
             message[key] = "".join(pieces)
     message["reasoning_details"] = _listed(deltas, "reasoning_details")
     message["tool_calls"] = _calls(_listed(deltas, "tool_calls"))
-    return whole | {"choices": [{"message": message, "finish_reason": reason}]}
+    return whole | {"choices": [{"message": message, **ending}]}
 
 
-def _events(body: bytes) -> Iterator[Any]:
+def _events(body: bytes) -> Iterator[bytes]:
     lines: list[bytes] = []
     for line in (*body.splitlines(), b""):
         if line.startswith(b"data:"):
             lines.append(line[5:].strip())
         elif not line and lines:
-            if lines != [b"[DONE]"]:
-                yield wire.loads(b"\n".join(lines))
+            yield b"\n".join(lines)
             lines = []
 
 
@@ -45,18 +52,53 @@ def _listed(deltas: list[Any], key: str) -> list[Any]:
     return [item for delta in deltas for item in delta.get(key) or ()]
 
 
+@dataclass
+class _Call:
+    fields: dict[str, Any] = field(default_factory=dict)
+    name: str = ""
+    arguments: list[str] = field(default_factory=list)
+    repeats: bool = False  # it began under the index and the name of the call before it
+
+    def ends_before(self, name: str, arguments: str) -> bool:
+        """Whether a piece with this name begins another call.
+
+        Ids cannot tell: some servers give each piece a new one, and others give all calls the
+        same. Nor can the index, as Gemini sends several calls under one.
+        """
+        if not (name and self.name):
+            return False
+        if name != self.name:
+            return True
+        if not (self.arguments and self.arguments[-1].rstrip().endswith(("}", '"'))):
+            return False
+        return arguments.lstrip()[:1] in '{"' and _is_json("".join(self.arguments))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        wire.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
 def _calls(pieces: list[Any]) -> list[dict[str, Any]]:
-    # Gemini sends several calls under one index, or none, so a new id starts a new call too.
-    ids: dict[int | None, str] = {}
-    grouped = defaultdict(list)
+    calls: list[_Call] = []
+    latest: dict[int | None, _Call] = {}
     for piece in pieces:
-        index = piece.get("index")
-        ids[index] = piece.get("id") or ids.get(index, "")
-        grouped[index, ids[index]].append(piece)
-    calls = []
-    for group in grouped.values():
-        functions = [piece.get("function") or {} for piece in group]
-        name = next((part["name"] for part in functions if part.get("name")), "")
-        arguments = "".join(part.get("arguments") or "" for part in functions)
-        calls.append(group[0] | {"function": {"name": name, "arguments": arguments}})
-    return calls
+        function, index = piece.get("function") or {}, piece.get("index")
+        name, part = function.get("name") or "", function.get("arguments") or ""
+        text = part if isinstance(part, str) else wire.arguments_text(part)
+        call = latest.get(index)
+        if call is None or call.ends_before(name, text):
+            call = latest[index] = _Call(repeats=call is not None and call.name == name)
+            calls.append(call)
+        call.fields = {key: value for key, value in piece.items() if value} | call.fields
+        call.name = call.name or name
+        if text:
+            call.arguments.append(text)
+    return [
+        call.fields | {"function": {"name": call.name, "arguments": "".join(call.arguments)}}
+        for call in calls
+        if call.arguments or not call.repeats
+    ]

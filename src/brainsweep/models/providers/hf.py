@@ -29,6 +29,10 @@ def source(spec: Spec) -> str:
     return spec.model
 
 
+def output_limit(spec: Spec) -> str:
+    return "max_new_tokens"
+
+
 def connect(spec: Spec) -> Backend:
     if not (find_spec("torch") and find_spec("transformers")):
         raise InputError("it needs PyTorch and transformers. Install brainsweep with its hf extra.")

@@ -8,6 +8,7 @@ from typing import Any
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Service, locate, parameters
 from brainsweep.models.http_backend import HttpBackend
+from brainsweep.models.providers.call_names import CallIds
 from brainsweep.models.providers.chat_completions import read_call, write_parsed, write_tool
 from brainsweep.records.chat import Finish, Message, Tool
 
@@ -17,6 +18,10 @@ _PORT = 11434
 _SERVICE = Service(f"http://127.0.0.1:{_PORT}", "OLLAMA_API_KEY", needs_key=False)
 # Ollama ignores any other parameter unless it is inside `options`.
 _TOP_LEVEL = ("think", "format", "keep_alive", "truncate", "shift")
+
+
+def output_limit(spec: Spec) -> str:
+    return "num_ctx (and num_predict, if it is set)"
 
 
 def connect(spec: Spec) -> Backend:
@@ -42,11 +47,11 @@ def connect(spec: Spec) -> Backend:
     return HttpBackend(endpoint, "/api/chat", spec.settings.timeout_s, write, _read)
 
 
-def _read(data: Any) -> Answer:
+def _read(data: Any, ids: CallIds) -> Answer:
     if not data["done"]:
         raise ValueError("not finished")
     said = data["message"]
-    calls = tuple(read_call(call) for call in said.get("tool_calls") or ())
+    calls = tuple(read_call(call, ids) for call in said.get("tool_calls") or ())
     finish: Finish = "tool_calls" if calls else "stop"
     prompt = count(data, "prompt_eval_count")
     return Answer(

@@ -10,6 +10,8 @@ from brainsweep.models import wire
 from brainsweep.models.backend import Answer, Backend, Spec, Tokens, count, text_of
 from brainsweep.models.endpoint import Endpoint, parameters
 from brainsweep.models.http_backend import HttpBackend
+from brainsweep.models.providers.call_names import CallIds, legal_name
+from brainsweep.models.providers.extras import Adapting, Extras
 from brainsweep.records.chat import Finish, Message, Tool, ToolCall
 
 
@@ -17,15 +19,24 @@ def connect(spec: Spec, endpoint: Endpoint) -> Backend:
     if spec.settings.stream:
         raise InputError("`stream: true` works with Chat Completions only. Remove it or `api`.")
     fixed = {"model": spec.model, **parameters(spec, {"model", "input", "tools", "stream"})}
+    if endpoint.hosted:
+        fixed.setdefault("store", False)  # Or OpenAI keeps the team's documents for 30 days.
+    # What is not stored can be handed back only in its encrypted form.
+    extras = Extras(sealed_reasoning=fixed.get("store") is False and "include" not in fixed)
 
     def write(messages: Sequence[Message], tools: Sequence[Tool]) -> dict[str, Any]:
         request = {**fixed, "input": [item for message in messages for item in _items(message)]}
+        if extras.sealed_reasoning:
+            request["include"] = ["reasoning.encrypted_content"]
         if tools:
             request["tools"] = [_write_tool(tool) for tool in tools]
+        else:
+            request.pop("tool_choice", None)
         return request
 
     read = partial(_read, most_tokens=count(fixed, "max_output_tokens") or inf)
-    return HttpBackend(endpoint, "/responses", spec.settings.timeout_s, write, read)
+    backend = HttpBackend(endpoint, "/responses", spec.settings.timeout_s, write, read)
+    return Adapting(backend, extras)
 
 
 def _write_tool(tool: Tool) -> dict[str, Any]:
@@ -49,7 +60,7 @@ def _items(message: Message) -> Sequence[dict[str, Any]]:
         {
             "type": "function_call",
             "call_id": call.id,
-            "name": call.name,
+            "name": legal_name(call.name),
             "arguments": call.arguments,
         }
         for call in message.tool_calls
@@ -57,7 +68,7 @@ def _items(message: Message) -> Sequence[dict[str, Any]]:
     return [said, *calls] if message.content or not calls else calls
 
 
-def _read(data: Any, most_tokens: float) -> Answer:
+def _read(data: Any, ids: CallIds, most_tokens: float) -> Answer:
     if data.get("status") not in ("completed", "incomplete", None):
         raise ValueError("not finished")
     texts, thoughts, calls, native = [], [], [], []
@@ -72,8 +83,13 @@ def _read(data: Any, most_tokens: float) -> Answer:
             thoughts += [part["text"] for part in item.get("content") or item.get("summary") or ()]
         elif item["type"] == "function_call":
             arguments = wire.arguments_text(item["arguments"] or "{}")
-            calls.append(ToolCall(text_of(item["call_id"]), text_of(item["name"]), arguments))
-            item = item | {"arguments": wire.dumps(wire.arguments_object(arguments)).decode()}
+            call = ToolCall(ids.unique(item["call_id"]), text_of(item["name"]), arguments)
+            calls.append(call)
+            item = item | {
+                "call_id": call.id,
+                "name": legal_name(call.name),
+                "arguments": wire.dumps(wire.arguments_object(arguments)).decode(),
+            }
         native.append(item)
     # The API rejects reasoning that is handed back without the item that followed it.
     while native and native[-1]["type"] == "reasoning":
