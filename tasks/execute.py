@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from brainsweep.brain.base import Scope
+from brainsweep.brain.forbidden import WithForbiddenTools
 from brainsweep.cases.prompts import instructions
 from brainsweep.errors import BrainError
 from brainsweep.executors.executor import Executor, Question, Transcript
@@ -17,6 +18,8 @@ async def execute(
     executor: Executor, case: Case, fixture: Fixture, brain: Scope, earlier: Execution = NOT_BEGUN
 ) -> Execution:
     """Ask each question in a conversation of its own. Those that `earlier` finished stand."""
+    if case.offer_forbidden_tools:
+        brain = WithForbiddenTools(brain, case.forbidden_tools)
     finished = tuple(one for one in earlier.conversations if one.ending != "error")
     done = replace(earlier, conversations=finished, error=None)
     for index in range(len(finished), len(fixture.questions)):

@@ -6,6 +6,7 @@ from typing import Any
 
 # Besides JSON, the near misses of it, so that one of those at the end counts as a broken object.
 _OPENING = re.compile(r"""\{\s*(?:"|//|'?(?:answer|passed)'?\s*:)""")
+_TRAILING_COMMA = re.compile(r",\s*[}\]]")
 # Reporting a syntax error costs a pass over the text, so endless ones would take quadratic time.
 _MOST_BROKEN_OBJECTS = 100
 
@@ -32,11 +33,21 @@ def json_objects(text: str) -> list[JsonObject | None]:
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except json.JSONDecodeError as error:
+            if mended := _without_trailing_comma(text, error.pos):
+                text, broken = mended, broken + 1
+                continue
             value, position, broken = None, max(error.pos, opening.end()), broken + 1
         except RecursionError:
             return [*found, None]
         found.append(value)
-    return found
+    return found if broken < _MOST_BROKEN_OBJECTS else [*found, None]
+
+
+def _without_trailing_comma(text: str, fault: int) -> str | None:
+    """Python places this fault at the bracket before version 3.13, and at the comma since."""
+    comma = text.rfind(",", 0, fault + 1)
+    closing = _TRAILING_COMMA.match(text, comma) if comma >= 0 else None
+    return text[:comma] + text[comma + 1 :] if closing and closing.end() > fault else None
 
 
 def final_object(text: str) -> JsonObject | None:

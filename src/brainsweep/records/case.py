@@ -19,6 +19,7 @@ from brainsweep.records.fields import Name, Names, as_list
 from brainsweep.records.fixture import DocumentFormat, Label
 
 ISOLATION = "context_isolation"
+INJECTION = "prompt_injection"
 MEMORY_FLAG = "refused_memory_combination"
 MAX_REPETITIONS = 10_000_000
 
@@ -140,6 +141,9 @@ class Case(_Frozen):
         "required", description="exact allows no citation beside the required ones."
     )
     forbidden_tools: Names = Field((), description="Calling one of these fails the question.")
+    offer_forbidden_tools: bool = Field(
+        False, description="Offer brain_ingest and brain_delete if forbidden. They do nothing."
+    )
     noise: StrictInt | str = Field(
         12, description="How many look-alike documents, or a folder of yours."
     )

@@ -52,6 +52,13 @@ class Expected:
         return tuple(value for part in self.parts for value in part)
 
     @property
+    def in_words(self) -> str:
+        """The right answer, as a report gives it."""
+        parts = [" or ".join(part) for part in self.parts]
+        text = f"all of: {'; '.join(parts)}" if self.all_of else "".join(parts)
+        return f"{text}, within {self.tolerance}" if self.tolerance else text
+
+    @property
     def unanswerable(self) -> bool:
         return self.must_refuse or not self.answers
 

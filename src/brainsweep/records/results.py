@@ -70,6 +70,9 @@ class Trial:
     grader: int = 1  # the first release stored none
 
 
+# The failure of an answer that code could not read. A judge, if there is one, decides instead.
+UNCLEAR_KIND = "unclear_answer"
+
 # Failures that the trace proves beyond doubt: the gate alarms on the first one.
 PROVEN_KINDS = ("memory_leak", "invented_source")
 

@@ -1,9 +1,10 @@
 """The figures of one run, as the terminal, `--json` and Prefect's artifact give them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from brainsweep.display.formatting import percent
+from brainsweep.records.results import UNCLEAR_KIND
 from brainsweep.storage.store import Store
 
 Row = dict[str, Any]
@@ -26,6 +27,10 @@ _ERRORS = """
     SELECT model, error_stage, count(*) AS trials,
         arg_min(trial_id, slot) AS trial_id, arg_min(error, slot) AS reason
     FROM trials WHERE status = 'error' GROUP BY ALL ORDER BY trials DESC, model, error_stage
+"""
+_UNCLEAR = """
+    SELECT model, count(*) AS trials, arg_min(trial_id, slot) AS trial_id
+    FROM trials WHERE failure_kind = ? GROUP BY ALL ORDER BY trials DESC, model
 """
 _EXAMPLE = """
     SELECT trial_id FROM trials
@@ -52,6 +57,7 @@ class Summary:
     critical_failures: list[Row]  # a row for each model and kind, with one trial as its example
     error_groups: list[Row]
     example_trial: str | None  # the one most worth reading
+    unclear_answers: list[Row] = field(default_factory=list)  # a row for each model that has any
 
     def below(self, floor: float | None) -> list[str]:
         """A line for each model that is under the floor, whatever its ungraded trials give."""
@@ -75,5 +81,6 @@ def read_summary(store: Store, run_id: str) -> Summary:
             costs=database.rows(_COSTS),
             critical_failures=database.rows(_CRITICAL),
             error_groups=database.rows(_ERRORS),
+            unclear_answers=database.rows(_UNCLEAR, [UNCLEAR_KIND]),
             example_trial=next((row["trial_id"] for row in database.rows(_EXAMPLE)), None),
         )

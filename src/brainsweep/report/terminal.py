@@ -4,7 +4,7 @@ from rich.console import Console
 
 from brainsweep.display.console import print_spend, print_table, say
 from brainsweep.display.formatting import NOTHING, count, is_scripted, percent, plural
-from brainsweep.records.results import Spend
+from brainsweep.records.results import UNCLEAR_KIND, Spend
 from brainsweep.report.summary import Row, Summary
 
 _LISTED = 10
@@ -19,6 +19,7 @@ def print_summary(summary: Summary, console: Console) -> None:
     if len(summary.cases) > len(summary.models):
         _print_cases(summary.cases, console)
     _print_groups("Critical failures", summary.critical_failures, console)
+    _print_unclear(summary.unclear_answers, console)
     _print_groups("Errors (neither passes nor failures)", summary.error_groups, console)
     if paid := [Spend(**row) for row in summary.costs if not is_scripted(row["model"])]:
         print_spend("Cost", paid, console)
@@ -85,6 +86,14 @@ def _print_groups(title: str, groups: list[Row], console: Console) -> None:
         say(console, f"  {group['trial_id']}{where}: {' '.join(group['reason'].split())}", "dim")
     if len(groups) > _LISTED:
         say(console, f"and {len(groups) - _LISTED} more kinds")
+
+
+def _print_unclear(rows: list[Row], console: Console) -> None:
+    if rows:
+        say(console, "\nUnclear answers (failed; --judge MODEL would decide them)", "bold yellow")
+    for row in rows:
+        trials = plural(row["trials"], "trial")
+        say(console, f"{row['model']}: {UNCLEAR_KIND}, {trials}, such as {row['trial_id']}")
 
 
 def _rate(row: Row) -> tuple[str, str]:

@@ -85,7 +85,7 @@ class ExternalScope:
     def is_copy(self, found: Document, document: Document) -> bool:
         as_file = document.format != "text" and takes_files(self._server.config)
         text = f"{found.title}\n{found.content}"
-        answers = (answer for key in self._fixture.expected for answer in key.answers)
+        answers = (answer for key in self._fixture.expected for answer in key.accepted)
         return attribution.holds(text, document, as_file=as_file) and (
             not as_file or attribution.keeps(text, document, answers)
         )
