@@ -18,7 +18,7 @@ async def try_once(plan: Plan, config: Config) -> tuple[TrialRecord, FixtureReco
     job = Job(plan, 0, plan.models[0], "local")
     if config.brain is not None:
         await preflight(config.brain, [job.case])
-    async with open_brain(config.brain) as brain, ModelSet(config) as models:
+    async with open_brain(config.brain, journalled=True) as brain, ModelSet(config) as models:
         generated = await generate(plan, job.slot, models.generator)
         noise = noise_for(job.case, plan.noise_folders)
         executor = make_executor(job.model, config, models)

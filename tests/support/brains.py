@@ -71,6 +71,10 @@ class ToolFailure(Exception):
     """Makes a tool of OldServer answer with isError."""
 
 
+class Whole(dict):
+    """What a tool of OldServer returns in order to write the whole result itself."""
+
+
 class OldServer:
     """The four tools over HTTP at revision 2025-03-26, with sessions. Tests replace `tools`."""
 
@@ -143,6 +147,12 @@ class OldServer:
         elif message["method"] == "tools/list":
             schema = {"type": "object"}
             result = {"tools": [{"name": name, "inputSchema": schema} for name in self.tools]}
+        elif message["method"] == "resources/read":
+            uri = message["params"]["uri"]
+            if (found := self.documents.get(uri.removeprefix("kb://"))) is None:
+                error = {"code": -32002, "message": "Resource not found"}
+                return web.json_response({"jsonrpc": "2.0", "id": message["id"], "error": error})
+            result = {"contents": [{"uri": uri, "text": found["content"]}]}
         elif self.statuses:
             return web.Response(status=self.statuses.pop(0))
         else:
@@ -157,6 +167,8 @@ class OldServer:
             value = await value if inspect.isawaitable(value) else value
         except ToolFailure as failure:
             return {"content": [{"type": "text", "text": str(failure)}], "isError": True}
+        if isinstance(value, Whole):
+            return value
         text = value if isinstance(value, str) else json.dumps(value)
         return {"content": [{"type": "text", "text": text}]}
 

@@ -10,15 +10,28 @@ from brainsweep.records.case import Case
 from brainsweep.redaction import references
 
 
-def open_brain(config: BrainConfig | None) -> AbstractAsyncContextManager[Brain]:
-    """Open the user's brain, or the built-in one if the config is None."""
+def open_brain(
+    config: BrainConfig | None, *, journalled: bool = False
+) -> AbstractAsyncContextManager[Brain]:
+    """Open the user's brain, or the built-in one if the config is None.
+
+    A command that stores no fixtures asks for a journal, by which a later one cleans up after it.
+    """
     if config is None:
         from brainsweep.brain.builtin.builtin_brain import BuiltinBrain
 
         return BuiltinBrain()
     from brainsweep.brain.external.external_brain import ExternalBrain
 
-    return ExternalBrain(config)
+    return ExternalBrain(config, journalled=journalled)
+
+
+async def clean_abandoned(config: BrainConfig) -> list[str]:
+    """Remove what killed commands with a journal had planted. Returns the source ids that stay."""
+    from brainsweep.brain.external.external_brain import ExternalBrain
+
+    async with ExternalBrain(config) as brain:
+        return await brain.clean_abandoned()
 
 
 def environment(config: BrainConfig | None) -> dict[str, str]:
@@ -30,7 +43,7 @@ def environment(config: BrainConfig | None) -> dict[str, str]:
 
 
 async def preflight(config: BrainConfig | None, cases: Sequence[Case]) -> None:
-    """Raise unless these cases can run on this brain. Writes nothing to it."""
+    """Raise unless these cases can run on this brain. Removes what a killed `try` left there."""
     if config is not None:
         from brainsweep.brain.external.preflight import check_setup
 

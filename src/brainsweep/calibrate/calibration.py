@@ -47,7 +47,7 @@ async def calibrate(
             yield from ((seeded, slot, noise, results[slot]) for seeded in plans)
 
     await preflight(config.brain, cases)
-    async with ModelSet(config) as models, open_brain(config.brain) as brain:
+    async with ModelSet(config) as models, open_brain(config.brain, journalled=True) as brain:
         roles = models.generator, models.judge
         calibrator = _Calibrator(Ingester(brain), config.max_turns, *roles)
         queue = jobs()

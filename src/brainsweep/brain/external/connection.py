@@ -4,14 +4,12 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import mcp.types as types
-import orjson
 from mcp import ConnectionClosedError, MCPError, SessionNotFoundError
 
+from brainsweep.brain.external.tool_reply import Reply, read_result
 from brainsweep.brain.external.transport import LARGEST_REPLY, Link, Transport
 from brainsweep.brain.mcp_session import McpSession
 from brainsweep.config.brain import BrainConfig
@@ -21,34 +19,6 @@ from brainsweep.redaction import redact
 _PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 5
 _READ_ATTEMPTS = 3
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What a tool of the server returned."""
-
-    text: str
-    structured: Any = None
-    failed: bool = False  # the tool ran, and said that it could not do this
-    rejected: bool = False  # the server refused the arguments
-
-    @cached_property
-    def json(self) -> Any:
-        """The reply as JSON.
-
-        The text comes first: SDKs often wrap a tool's JSON, as a string, in an object.
-        """
-        try:
-            value = orjson.loads(self.text)
-        except orjson.JSONDecodeError:
-            value = None
-        if isinstance(value, dict | list):
-            return value
-        return orjson.loads(redact(orjson.dumps(self.structured).decode()))
-
-    @property
-    def gist(self) -> str:
-        return " ".join(self.text[:300].split()) or "an empty reply"
 
 
 class Connection:
@@ -81,9 +51,8 @@ class Connection:
             async with self._admitted(write):
                 session, link = await self._connect()
                 try:
-                    result = await asyncio.wait_for(
-                        link.client.call_tool(tool, arguments),
-                        self._config.timeout,
+                    reply = await asyncio.wait_for(
+                        self._ask(link, tool, arguments, write), self._config.timeout
                     )
                 except Exception as failure:  # the SDK lets any transport's errors through
                     if isinstance(failure, MCPError) and failure.code == types.INVALID_PARAMS:
@@ -94,7 +63,9 @@ class Connection:
                     if not attempts or isinstance(failure, TimeoutError):
                         raise error from None
                 else:
-                    return self._reply(tool, result)
+                    if len(reply.text) > LARGEST_REPLY:
+                        raise self.error(f"{tool} returned more than {LARGEST_REPLY >> 20} MB")
+                    return reply
             await asyncio.sleep(_PAUSE_S * (_READ_ATTEMPTS - attempts))
 
     async def close(self) -> None:
@@ -163,11 +134,10 @@ class Connection:
                 if not self._readers:
                     self._no_readers.set()
 
-    def _reply(self, tool: str, result: types.CallToolResult) -> Reply:
-        parts = (getattr(block, "resource", block) for block in result.content)
-        text = "\n".join(text for part in parts if (text := getattr(part, "text", None)))
-        if not text and result.structured_content is not None:
-            text = orjson.dumps(result.structured_content).decode()
-        if len(text) > LARGEST_REPLY:
-            raise self.error(f"{tool} returned more than {LARGEST_REPLY >> 20} MB")
-        return Reply(redact(text), result.structured_content, result.is_error)
+    async def _ask(self, link: Link, tool: str, arguments: dict[str, Any], write: bool) -> Reply:
+        search = self._config.search
+        raw = tool in self._config.tools or bool(
+            search and search.tool == tool and not search.result
+        )
+        result = await link.client.call_tool(tool, arguments)
+        return await read_result(result, None if write else link.client, raw)

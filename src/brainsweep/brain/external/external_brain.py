@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from brainsweep.brain.external.connection import Connection
 from brainsweep.brain.external.external_scope import ExternalScope
+from brainsweep.brain.external.journal import Journal
 from brainsweep.brain.external.mapping import Mapped, takes_files
 from brainsweep.brain.external.planting import Planting
 from brainsweep.config.brain import BrainConfig
@@ -18,12 +19,14 @@ class ExternalBrain:
     """The user's own server as a Brain.
 
     Connects at first use, so that a server which is down costs trials and not the worker.
+    `journalled` is for a command that stores no fixtures, and so must note what it plants.
     """
 
-    def __init__(self, config: BrainConfig) -> None:
+    def __init__(self, config: BrainConfig, *, journalled: bool = False) -> None:
         self.takes_files = takes_files(config)
         self._config = config
         self.connection = Connection(config)
+        self._journal = Journal(config) if journalled else None
         self._server: Mapped | None = None
         self._alone = asyncio.Lock() if config.plants_alone else None
         self._live: dict[str, int] = {}  # the number of documents, by token
@@ -74,6 +77,8 @@ class ExternalBrain:
             await self._alone.acquire()
         self._live[fixture.token] = len(fixture.documents)
         try:
+            if self._journal and server.delete_mapping:
+                self._journal.note(fixture)
             yield planting
         finally:
             # In a task of its own, so that a second cancellation cannot stop it half way.
@@ -99,13 +104,26 @@ class ExternalBrain:
         # A slot may have several fixtures with the same ids, and one may have removed it since.
         return [source_id for source_id in sorted(stay) if await server.fetch(source_id)]
 
+    async def clean_abandoned(self) -> list[str]:
+        """Remove what killed commands have noted in the journal, and return the ids that stay."""
+        journal = Journal(self._config)
+        with journal.abandoned() as fixtures:
+            stay = await self.clean(fixtures) if fixtures else []
+            for fixture in fixtures:
+                gone = all(document.source_id not in stay for document in fixture.documents)
+                journal.release(fixture, removed=gone)
+        return stay
+
     async def _remove(self, fixture: Fixture, planting: Planting) -> None:
+        stay = planting.owned
         try:
             stay = await planting.remove()
             for source_id in planting.owned:
                 self._left.pop(source_id, None)
             self._left.update(dict.fromkeys(stay))
         finally:
+            if self._journal:
+                self._journal.release(fixture, removed=not stay)
             del self._live[fixture.token], self._removals[fixture.token]
             if self._alone:
                 self._alone.release()

@@ -11,7 +11,8 @@ from mcp.types import Tool
 
 from brainsweep.brain import tools
 from brainsweep.brain.external.attribution import holds
-from brainsweep.brain.external.connection import Connection, Reply
+from brainsweep.brain.external.connection import Connection
+from brainsweep.brain.external.tool_reply import Reply
 from brainsweep.config.brain import (
     PLACEHOLDER,
     BrainConfig,
@@ -216,7 +217,13 @@ class Mapped:
         return "".join(texts)
 
     def _select(self, key: str, expression: str, reply: Reply) -> Any:
-        views = {"json": reply.json, "text": reply.text, "lines": reply.text.splitlines()}
+        views = {
+            "json": reply.json,
+            "structured": reply.structured,
+            "resources": list(reply.resources),
+            "text": reply.text,
+            "lines": reply.lines,
+        }
         try:
             return jmespath.search(expression, views)
         except jmespath.exceptions.JMESPathError as error:

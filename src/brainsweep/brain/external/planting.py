@@ -5,9 +5,9 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from brainsweep.brain.external.connection import Reply
 from brainsweep.brain.external.external_scope import ExternalScope
 from brainsweep.brain.external.mapping import Mapped
+from brainsweep.brain.external.tool_reply import Reply
 from brainsweep.errors import BrainError
 from brainsweep.records.fixture import Document, Fixture
 

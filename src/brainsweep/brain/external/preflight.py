@@ -1,5 +1,6 @@
 """Refuses, before anything runs, what cannot work on someone's server."""
 
+import logging
 import secrets
 from collections.abc import Sequence
 
@@ -11,6 +12,8 @@ from brainsweep.config.brain import PLACEHOLDER, BrainConfig
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 
+_log = logging.getLogger(__name__)
+
 
 async def check_setup(config: BrainConfig, cases: Sequence[Case]) -> None:
     for case in cases:
@@ -18,6 +21,8 @@ async def check_setup(config: BrainConfig, cases: Sequence[Case]) -> None:
     async with ExternalBrain(config) as brain:
         server = await brain.server()
         await check_miss(server)
+        if stay := await brain.clean_abandoned():
+            _log.warning("A killed command left %s in the brain: see `brain clean`.", stay)
     offered = [tool.name for tool in offered_tools(server)]
     for case in cases:
         _check_tools(case, offered, own_tools=bool(config.tools))

@@ -5,25 +5,29 @@ from collections.abc import Iterable
 from typing import Any
 
 from brainsweep.brain.external import attribution
-from brainsweep.brain.external.connection import Reply
 from brainsweep.brain.external.mapping import Mapped
+from brainsweep.brain.external.tool_reply import Reply
 from brainsweep.brain.tools import to_json
 from brainsweep.config.brain import strings_in
 from brainsweep.records.chat import ToolResult
 from brainsweep.records.fixture import Document, Fixture
+
+_MOST_SHOWN = 200_000  # characters beside the planted documents: about 50,000 tokens
+_CUT = "\n[The result is cut off here, as it is too long. Ask for less.]"
 
 
 def raw_result(
     server: Mapped, fixture: Fixture, tool: str, arguments: dict[str, Any], reply: Reply
 ) -> ToolResult:
     """The reply without other fixtures, and the source ids that a model may cite from it."""
-    missed = server.is_miss(tool, reply)
+    missed, reply = server.is_miss(tool, reply), reply.in_full()
     if attribution.has_foreign_token(reply.text, fixture.token) and reply.json is not None:
         reply = Reply(to_json(attribution.without_foreign(reply.json, fixture.token)))
     if attribution.has_foreign_token(reply.text, fixture.token):
         raise server.crowded(f"{tool} showed another fixture's document, which cannot be cut out")
     if missed:
         return ToolResult(reply.text)
+    reply = _shortened(server, fixture, tool, reply)
     asked = list(strings_in(arguments))
     plain = "\n".join((*strings_in(reply.json), reply.text))  # the first are free of JSON's escapes
     own = [d.source_id for d in fixture.documents if _shows(plain, d, "\n".join(asked))]
@@ -34,6 +38,25 @@ def raw_result(
         others += server.source_ids_in("\n".join((plain, *others)))
     real = (source_id for source_id in others if fixture.token not in source_id.lower())
     return ToolResult(reply.text, source_ids=tuple(dict.fromkeys((*own, *real))))
+
+
+def _shortened(server: Mapped, fixture: Fixture, tool: str, reply: Reply) -> Reply:
+    """The start of a huge reply. A model is not graded on a document that we have cut away."""
+    most = _MOST_SHOWN + 2 * sum(len(document.content) for document in fixture.documents)
+    if len(reply.text) <= most:
+        return reply
+    whole, start = "\n".join((*strings_in(reply.json), reply.text)), reply.text[:most]
+    seen = re.sub(r"\\[nrt]", " ", start)  # JSON that is cut in two cannot be decoded
+    for document in fixture.documents:
+        named = attribution.mentions(whole, document.source_id)
+        if (named and not attribution.mentions(seen, document.source_id)) or (
+            attribution.holds(whole, document) and not attribution.holds(seen, document)
+        ):
+            raise server.connection.error(
+                f"{tool} returned {len(reply.text):,} characters, and {document.source_id} is not "
+                f"within the {most:,} that a model is shown: have the tool return less"
+            )
+    return Reply(start + _CUT)
 
 
 def _shows(text: str, document: Document, asked: str) -> bool:

@@ -38,7 +38,7 @@ async def check_brain(config: BrainConfig) -> AsyncIterator[Step]:
     Stops at the first failure, but always tries to remove what it planted.
     """
     run = secrets.token_hex(8)
-    async with ExternalBrain(config) as brain:
+    async with ExternalBrain(config, journalled=True) as brain:
         step, server = "connect", None
         try:
             yield Step(step, "ok", await _describe(brain))
@@ -48,6 +48,7 @@ async def check_brain(config: BrainConfig) -> AsyncIterator[Step]:
             yield Step(step, "ok", f"executors get {names}")
             step = "miss"
             await check_miss(server)
+            await brain.clean_abandoned()
             yield Step(step, "ok", "an unknown id is told from a document")
             fixture = _fixture(run, 0, brain.takes_files)
             async with brain.planting(fixture) as planting:

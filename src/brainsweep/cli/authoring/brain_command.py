@@ -81,15 +81,24 @@ def check(config: options.ConfigFile = None) -> None:
 def clean(
     run: options.Run = None, config: options.ConfigFile = None, store: options.Store = None
 ) -> None:
-    """Delete what a run that crashed left in your brain. Uses the run's brain, unless -c."""
+    """Delete what a killed run, `try` or `calibrate` left in your brain.
+
+    For a run, its own brain is used, unless -c.
+    """
     import asyncio
 
+    from brainsweep.brain.connect import clean_abandoned
     from brainsweep.config.load import load_config
     from brainsweep.flows.cleanup import clean_brain, runs_that_planted
     from brainsweep.storage.store import open_store
 
     loaded = load_config(config, store=store)
     records = open_store(loaded.store)
+    if run is None and loaded.brain is not None:
+        _refuse_leftovers(asyncio.run(clean_abandoned(loaded.brain)))
+        _say("Nothing of a killed `try` or `calibrate` is left in the brain.")
+        if not records.run_ids():
+            return None
     run_id = records.resolve_run(run)
     runs = runs_that_planted(records, run_id)
     if going := [each for each, status in runs.items() if status == "running"]:
@@ -102,13 +111,17 @@ def clean(
         raise InputError("has no brain section; leave out -c to use the run's own", config)
     if settings is None or not runs:
         return _say(f"Run {run_id} planted nothing in a brain of yours.")
-    stay = asyncio.run(clean_brain(settings, records, list(runs)))
+    _refuse_leftovers(asyncio.run(clean_brain(settings, records, list(runs))))
+    return _say(f"Nothing of run {run_id} is left in the brain.")
+
+
+def _refuse_leftovers(stay: list[str]) -> None:
     if not stay:
-        return _say(f"Nothing of run {run_id} is left in the brain.")
+        return
     for source_id in stay:
         _say(source_id)
     raise BrainError(
-        f"{len(stay)} of the run's source ids stay, listed above: the brain did not delete them, "
+        f"{len(stay)} planted source ids stay, listed above: the brain did not delete them, "
         "or they no longer hold the planted text. Remove them by hand"
     )
 
