@@ -41,6 +41,8 @@ def stored_config(
     config = make_config({**plan.settings, **changes})
     if connections or _redacted(config):
         models = config.models | here.models
+        for name, entry in stored.models.items():  # The run stays on the API that it began on.
+            models[name] = models[name].model_copy(update={"api": models[name].api or entry.api})
         config = config.model_copy(update={"models": models, "brain": _brain(config, here)})
     for name in (*config.model, config.generator, config.judge):
         if model_fingerprint(name, config) != model_fingerprint(name, stored):

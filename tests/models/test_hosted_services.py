@@ -13,6 +13,7 @@ from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
 from brainsweep.errors import ModelError, ModelStoppedError
 from brainsweep.executors.kinds import check_roles
+from brainsweep.flows.stored_config import stored_config
 from brainsweep.models.model_set import ModelSet
 from brainsweep.models.providers import openai
 from brainsweep.models.registry import model_fingerprint
@@ -30,6 +31,7 @@ from support.provider import (
     provider,
     round_trip,
 )
+from support.sweeps import planned
 
 CLAUDE, NOVA = "bedrock/global.anthropic.claude-haiku-5-5", "bedrock/us.amazon.nova-2-lite-v1:0"
 TEXT = {"type": "message", "content": [{"type": "output_text", "text": "Hi"}]}
@@ -292,3 +294,11 @@ async def test_a_model_that_cannot_cache_is_asked_without():
     async with provider(answer) as server:
         assert (await server.ask(model=CLAUDE, tools=[LOOKUP])).message.content == "Hi"
     assert len(server.seen) == 2
+
+
+def test_a_run_that_began_on_chat_completions_is_resumed_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-for-the-test")
+    plan = planned(tmp_path, model="openai/x", models={"openai/x": {"api": "chat"}}).plan
+    here = Config(models={"openai/x": {"retries": 1}})
+    entry = stored_config(plan, here, connections=True).models["openai/x"]
+    assert (entry.api, entry.retries) == ("chat", 1)

@@ -19,6 +19,7 @@ from brainsweep.flows.run import run_plan
 from brainsweep.records.progress import Progress
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
+from brainsweep.report.cut_off import cut_off_advice
 from brainsweep.report.progress_bar import showing_progress
 from brainsweep.report.summary import read_summary
 from brainsweep.report.terminal import print_summary
@@ -50,6 +51,8 @@ def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_
         raise BrainsweepError(f"{str(error) or 'interrupted'}\n{advice}") from None
 
     print_summary(summary, out)
+    for line in cut_off_advice(context.store, plan.run_id):
+        say(out, line, "yellow")
     below = summary.below(config.fail_under)
     code = _exit_code(outcome, below, gate.exit_code if gate else 0)
     if gate is not None:
