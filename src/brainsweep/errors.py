@@ -19,6 +19,10 @@ class InputError(BrainsweepError):
         super().__init__(f"{place}: {cause}" if place else cause)
 
 
+class InputWarning(UserWarning):
+    """A part of a user's file could not be read, and the work goes on without it."""
+
+
 class StoreError(BrainsweepError):
     """The store could not be read or written."""
 

@@ -4,7 +4,8 @@ import atexit
 import gc
 import io
 import sys
-from typing import Annotated
+import warnings
+from typing import Annotated, Any
 
 import typer
 
@@ -22,7 +23,7 @@ from brainsweep.cli.results.store_commands import compact, runs, sql
 from brainsweep.cli.sweeps.run_command import regrade, resume, run
 from brainsweep.cli.sweeps.schedule_command import schedule
 from brainsweep.display import safe
-from brainsweep.errors import BrainsweepError
+from brainsweep.errors import BrainsweepError, InputWarning
 from brainsweep.redaction import redact
 
 app = typer.Typer(
@@ -68,12 +69,27 @@ def _options(
     pass
 
 
+def _show_input_warnings() -> None:
+    """Print them as one plain line each, without Python's file and line."""
+    show_other = warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if category is InputWarning:
+            print(f"warning: {safe.terminal(redact(str(message)))}", file=sys.stderr)
+        else:
+            show_other(message, category, *place, **more)
+
+    warnings.showwarning = show
+    warnings.simplefilter("default", InputWarning)
+
+
 def main() -> None:
     # Imports make many objects and little garbage; searching them costs seconds, also at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not make text a crash.
         sys.stdout.reconfigure(errors="backslashreplace")
+    _show_input_warnings()
     try:
         app(prog_name="brainsweep")
     except BrainsweepError as error:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+import warnings
 from importlib import import_module
 from pathlib import Path, PurePath
 
 from brainsweep.config.files import MB, decode, read_bytes
-from brainsweep.errors import InputError
+from brainsweep.errors import InputError, InputWarning
 from brainsweep.records.fixture import Document, DocumentFormat
 
 MAX_BYTES = 50 * MB
@@ -36,15 +37,20 @@ def read_document(path: Path, source_id: str) -> Document:
 
 
 def extract(data: bytes, name: str) -> str:
-    """The text of a file in reading order. The end of `name` gives its format."""
+    """The text of a file in reading order. The end of `name` gives its format.
+
+    What is left out, such as a scanned page, is named in an InputWarning.
+    """
     format = format_of(name)
     if len(data) > MAX_BYTES:
         raise InputError(f"is over the limit of {MAX_BYTES // MB} MB", name)
+    left_out: list[str] = []
     try:
         if format == "text":
             text = decode(data, name)
         else:
-            text = import_module(f"brainsweep.documents.{format}").read(data, name)
+            module = import_module(f"brainsweep.documents.{format}")
+            text = module.read(data, name, left_out.append)
     except InputError:
         raise
     except Exception as error:  # parsers meet damage with errors of every kind
@@ -53,6 +59,8 @@ def extract(data: bytes, name: str) -> str:
     if not (text := _clean(text)):
         advice = "; if it is a scan, run OCR on it first" if format == "pdf" else ""
         raise InputError(f"has no text{advice}", name)
+    for cause in dict.fromkeys(left_out):
+        warnings.warn(f"{name}: {cause}", InputWarning, stacklevel=1)
     return text
 
 

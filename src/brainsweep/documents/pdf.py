@@ -4,21 +4,24 @@ import logging
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from itertools import groupby
-from typing import Any
 
 from pypdf import PageObject, PasswordType, PdfReader, PdfWriter
 from pypdf.errors import DependencyError, LimitReachedError
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
 from brainsweep.config.files import MB
+from brainsweep.documents.pdf_pages.filled_forms import entry
+from brainsweep.documents.pdf_pages.glyphs import GlyphReader
+from brainsweep.documents.pdf_pages.page_text import Page, read_page
 from brainsweep.documents.text_tables import Table, blocks, row_text
 from brainsweep.errors import InputError
 
-# pypdf logs each flaw that it works around; with no handler, Python prints those.
-logging.getLogger("pypdf").addHandler(logging.NullHandler())
+# They log each flaw that they work around; with no handler, Python prints those.
+for _library in ("pypdf", "pdfminer"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _MAX_PAGES = 5000
 _MAX_DRAWING = 50 * MB  # the pages' unpacked instructions, which are slow to parse
@@ -34,7 +37,7 @@ _UNICODE_FONT = b"""<< /Type /Font /Subtype /Type0 /BaseFont /STSong-Light /Enco
 /FontBBox [0 -250 1000 880] /Ascent 880 /Descent -120 /CapHeight 880 /StemV 90 >> >>] >>"""
 
 
-def read(data: bytes, name: str) -> str:
+def read(data: bytes, name: str, warn: Callable[[str], None]) -> str:
     """Each page's text, then the addresses that it links to."""
     too_large = InputError(
         f"is over the limit of {_MAX_PAGES} pages, or of {_MAX_DRAWING // MB} MB unpacked", name
@@ -51,7 +54,12 @@ def read(data: bytes, name: str) -> str:
         for page in reader.pages:
             if (size := size + _drawing_size(page)) > _MAX_DRAWING:
                 raise too_large
-        return "\n\n".join(map(_page_text, reader.pages))
+        glyphs = GlyphReader(data)
+        pages = [read_page(page, index, glyphs) for index, page in enumerate(reader.pages)]
+        _report(pages, name, warn)
+        if entry(entry(reader.root_object, "/AcroForm"), "/XFA") and not reader.get_fields():
+            warn("is an XFA form, whose values are left out; print it to a new PDF")
+        return "\n\n".join(page.text for page in pages)
     except LimitReachedError:
         raise too_large from None
     except DependencyError:
@@ -59,36 +67,33 @@ def read(data: bytes, name: str) -> str:
 
 
 def _drawing_size(page: PageObject) -> int:
-    objects = _entry(_entry(page, "/Resources"), "/XObject") or {}
-    forms = (objects[name] for name in objects if _entry(objects[name], "/Subtype") == "/Form")
+    objects = entry(entry(page, "/Resources"), "/XObject") or {}
+    forms = (objects[name] for name in objects if entry(objects[name], "/Subtype") == "/Form")
     return sum(len(each.get_data()) for each in (page.get_contents(), *forms) if each is not None)
 
 
-def _page_text(page: PageObject) -> str:
-    pieces = [("", 0.0)]
-
-    def gather(text: str, _: Any, matrix: list[float], __: Any, font_size: float) -> None:
-        size = abs(font_size * matrix[3])
-        before, size_before = pieces[-1]
-        # Joined, a figure and the small mark of its footnote would read as another figure.
-        if before[-1:].isdigit() and text[:1].isdigit() and size < 0.85 * size_before:
-            text = f"^{text}"
-        if text:
-            pieces.append((text, size))
-
-    page.extract_text(visitor_text=gather)
-    lines = "".join(text for text, _ in pieces).split("\n")
-    text = "\n".join(" ".join(line.split()) for line in lines).strip()
-    annotations: Any = page.annotations or ()
-    actions = (_entry(annotation.get_object(), "/A") for annotation in annotations)
-    urls = dict.fromkeys(str(url) for action in actions if (url := _entry(action, "/URI")))
-    return "\n".join([text, *(f"Link: {url}" for url in urls if url not in text)])
+def _report(pages: list[Page], name: str, warn: Callable[[str], None]) -> None:
+    """Name the pages that cannot be read, and refuse a file that is mostly such pages."""
+    faults = {
+        "a picture in place of text (a scan?)": [page.scanned for page in pages],
+        "text in a font without a Unicode map": [page.garbled for page in pages],
+    }
+    causes = [f"{_named(found)} {fault}" for fault, found in faults.items() if any(found)]
+    lost = sum(page.lost for page in pages)
+    if 2 * lost > sum(bool(page.text) or page.lost for page in pages):
+        raise InputError(f"is mostly unreadable: {'; '.join(causes)}; run OCR on it first", name)
+    for cause in causes:
+        warn(f"{cause}; that is left out, so run OCR on the file if it matters")
 
 
-def _entry(dictionary: Any, key: str) -> Any:
-    if isinstance(dictionary, dict) and key in dictionary:
-        return dictionary[key]  # indexing follows a reference, and `get` does not
-    return None
+def _named(marked: list[bool]) -> str:
+    """`page 2 has`, or `pages 2, 5-9 have`."""
+    spans = []
+    for is_marked, group in groupby(enumerate(marked, 1), lambda each: each[1]):
+        if is_marked:
+            first, *others = (number for number, _ in group)
+            spans.append(f"{first}-{others[-1]}" if others else str(first))
+    return f"page {spans[0]} has" if sum(marked) == 1 else f"pages {', '.join(spans)} have"
 
 
 def write(title: str, content: str) -> bytes:

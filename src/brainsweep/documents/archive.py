@@ -1,0 +1,37 @@
+"""Keeps a Word or Excel file, which is a zip archive, from unpacking without bound."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from zipfile import ZipFile
+
+from brainsweep.config.files import MB
+from brainsweep.errors import InputError
+
+_MAX_UNPACKED = 200 * MB
+_OLE_FILE = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass
+class Allowance:
+    """Counts what one file unpacks to, with the files that it embeds."""
+
+    name: str
+    suffix: str
+    max_text: int = 50 * MB  # parsed, XML takes many times as much memory
+    _text: int = 0
+    _media: int = 0
+
+    def unpack(self, data: bytes) -> None:
+        if data.startswith(_OLE_FILE):
+            cause = f"is password-protected, or an old {self.suffix[:-1]}"
+            raise InputError(f"{cause}; save it as {self.suffix} without a password", self.name)
+        with ZipFile(BytesIO(data)) as archive:
+            members = archive.infolist()  # zipfile reads no member past the size given here
+        self._media += sum(each.file_size for each in members if "/media/" in each.filename)
+        self.spend(sum(each.file_size for each in members if "/media/" not in each.filename))
+
+    def spend(self, size: int) -> None:
+        self._text += size
+        if self._text > self.max_text or self._text + self._media > _MAX_UNPACKED:
+            limits = f"{self.max_text // MB} MB of text or {_MAX_UNPACKED // MB} MB in all"
+            raise InputError(f"unpacks past the limit of {limits}, as a zip bomb does", self.name)

@@ -1,0 +1,1 @@
+"""Reads the XML of a Word file as Word shows it. Start at `story`."""

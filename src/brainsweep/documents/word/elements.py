@@ -1,0 +1,51 @@
+"""Small questions about an element of a Word file's XML."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from docx.oxml import parse_xml
+from docx.oxml.ns import qn
+
+# Deleted and moved-away text, settings, ruby readings, and the second copy of a text box.
+UNSEEN = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt", "Fallback"}
+
+
+def tag(element: Any) -> str:
+    """An element's name without its namespace."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def child(element: Any, *path: str) -> Any:
+    """The element at a path of names such as `w:pPr`, or None."""
+    for name in path:
+        element = None if element is None else element.find(qn(name))
+    return element
+
+
+def value(element: Any, *path: str) -> str | None:
+    """The `val` attribute of the element at a path."""
+    found = child(element, *path)
+    return None if found is None else found.get(qn(f"{path[-1].partition(':')[0]}:val"))
+
+
+def switch(element: Any, *path: str) -> bool | None:
+    """An on/off setting, which is on when it stands without a value. None if it is not there."""
+    if child(element, *path) is None:
+        return None
+    return value(element, *path) not in ("0", "false", "off")
+
+
+def nearest(element: Any, *tags: str) -> Iterator[Any]:
+    """The nearest descendants with these tags, through content controls and tracked changes."""
+    for each in element:
+        if tag(each) in tags:
+            yield each
+        elif tag(each) not in UNSEEN:
+            yield from nearest(each, *tags)
+
+
+def related(part: Any, relation: str) -> Iterator[tuple[Any, Any]]:
+    """Each part that this one names in this way, with its XML."""
+    for each in part.rels.values():
+        if each.reltype == relation and not each.is_external:
+            yield each.target_part, parse_xml(each.target_part.blob)
