@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainsweep.cases.as_written import case_as_written
-from brainsweep.cases.datasets import rows as reader
+from brainsweep.cases.datasets import row_files as reader
 from brainsweep.cases.fixtures.template import template_fixture
 from support.loading import prepare, put, refusal
 
@@ -83,6 +83,10 @@ def test_each_row_is_a_case_that_is_taken_as_it_is(tmp_path):
         ("rows.csv", spreadsheet(ROWS)),
         ("it's [1]*.CSV", spreadsheet(ROWS, ",", "sep=,\r\n")),
         ("rows.tsv", spreadsheet(ROWS, "\t", "Our questions, by team; 2026\r\n\r\n")),
+        ("array.json", json.dumps(ROWS, indent=1)),
+        ("under.json", json.dumps({"by": [{"name": "Ida"}], "set": {"rows": ROWS}})),
+        ("lines.json", json_lines(ROWS)),
+        ("notes.csv", spreadsheet([{**row, "notes, if any": "n"} for row in ROWS])),
         ("nulls.csv", spreadsheet([{**row, "answer": row["answer"] or "NULL"} for row in ROWS])),
         ("pandas.csv", spreadsheet(ROWS, ",", spell=repr)),
         ("rows.jsonl", "\ufeff" + json_lines(ROWS).replace("\n", "\r\n\r\n")),
@@ -171,7 +175,12 @@ BAD_FILES = [
     ("a.csv", HEADER + "1,Q,['a' 'b'],C\n", "is in brackets but is no list"),
     ("a.csv", (HEADER + "1,Q,é,C\n").encode("cp1252"), ":2: is not UTF-8 text"),
     ("a.jsonl", json_lines(ROWS) + "\n{oops\n" + json_lines(ROWS), ":5: not a JSON object"),
-    ("a.json", json.dumps(ROWS, indent=1), ":1: is a JSON array; write JSON Lines"),
+    ("a.jsonl", json.dumps(ROWS, indent=1), ":1: is a JSON array; end its name in .json"),
+    ("a.json", json.dumps(ROWS, indent=1).replace('"02",', '"02"'), ":10: is not valid JSON"),
+    ("a.json", json.dumps({"dev": ROWS, "test": ROWS}), "holds several arrays (dev, test)"),
+    ("a.json", "[1]", ":1: each item must be one JSON object"),
+    ("a.csv", "question,answer\nQ,A\n", "add `noise: FOLDER`, or `brain:` to the config"),
+    ("a.jsonl", with_row(context="C", answer=[["A"], []]), ":3: a part of answer is empty"),
     ("a.jsonl", "1\n", ":1: each line must be one JSON object"),
     ("a.jsonl", '{"a":' + "[" * 100_000 + "\n", ":1: not a JSON object"),
     ("a.jsonl", '{"answer": 1, "answer": 2}\n', "a key is given twice"),
@@ -185,7 +194,8 @@ BAD_FILES = [
     ),
     ("a.jsonl", "", "has no rows"),
     ("a.parquet", b"PAR1 cut short", "is damaged, or not a .parquet file"),
-    ("a.xlsx", b"PK", "must end in one of .jsonl"),
+    ("a.xlsx", b"PK", "is damaged, or not a .xlsx file"),
+    ("a.xls", b"PK", "must end in one of .jsonl"),
 ]
 
 

@@ -16,7 +16,7 @@ from pypdf.generic import StreamObject
 
 from brainsweep.documents.folder import read_folder
 from brainsweep.documents.formats import extract, read_document, write
-from support.loading import CASE, load, put, refusal
+from support.loading import CASE, load, prepare, put, refusal
 
 both_formats = pytest.mark.parametrize("format", ["docx", "pdf"])
 
@@ -173,6 +173,14 @@ def test_a_folder_gives_its_documents_and_passes_over_other_files(tmp_path):
         ("a.md", "a", "One\nTwo"),
         ("hr/Leave.docx", "Leave", "Ask first."),
     ]
+
+
+def test_a_case_can_leave_an_unreadable_file_out_of_its_noise_folder(tmp_path):
+    put(tmp_path / "wiki" / "a.md", "One")
+    put(tmp_path / "wiki" / "old" / "b.pdf", "damaged")
+    assert "b.pdf: is damaged" in refusal(load, tmp_path, f"{CASE}noise: wiki\n")
+    found = prepare(put(tmp_path / "case.yaml", f"{CASE}noise: wiki\nnoise_except: old/b.pdf\n"))
+    assert [one.source_id for one in found.noise_folders[found.cases[0].noise]] == ["a.md"]
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def prepare_cases(config: Config) -> Prepared:
     cases = []
     folders: dict[str, tuple[Document, ...]] = {}
     previous_path = None
-    for case in select(list(_with_rows(files)), config):
+    for case in select(list(_with_rows(files, config, folders)), config):
         source = sources[case.path]
         if case.path == previous_path:
             case = case.model_copy(update={"text": ""})
@@ -43,24 +43,36 @@ def prepare_cases(config: Config) -> Prepared:
             _prove(case, source, config.seed or 0)
         previous_path = case.path
         cases.append(_with_noise_folder(case, source, folders))
-    return Prepared(tuple(cases), folders)
+    named = {case.noise for case in cases}
+    return Prepared(tuple(cases), {key: each for key, each in folders.items() if key in named})
 
 
-def _with_rows(files: list[CaseFile]) -> Iterator[Case]:
+def _with_rows(
+    files: list[CaseFile], config: Config, folders: dict[str, tuple[Document, ...]]
+) -> Iterator[Case]:
     owners: dict[str, Source] = {}
     for file in files:
         rows = [file.case]
         if dataset := file.case.dataset:
             from brainsweep.cases.datasets.dataset import expand
+            from brainsweep.cases.datasets.knowledge import Knowledge
 
             path = _existing(dataset.file, file.source, "dataset")
-            rows = expand(file.case, path, dataset.columns)
+            knowledge = Knowledge(None) if config.brain else None
+            if not knowledge and isinstance(file.case.noise, str):
+                knowledge = Knowledge(_noise_ids(file, folders))
+            rows = expand(file.case, path, dataset, knowledge)
         for case in (file.case, *rows):
             if (first := owners.setdefault(case.test_id, file.source)) is not file.source:
                 place = f"{first.file}:{first.line('test_id')}"
                 cause = f"duplicate test_id {case.test_id!r}, first in {place}"
                 raise file.source.error(cause, "test_id")
         yield from rows
+
+
+def _noise_ids(file: CaseFile, folders: dict[str, tuple[Document, ...]]) -> list[str]:
+    folder = _with_noise_folder(file.case, file.source, folders).noise
+    return [document.source_id for document in folders[str(folder)]]
 
 
 def _existing(written: str, source: Source, *location: str | int) -> Path:
@@ -121,9 +133,10 @@ def _with_noise_folder(
     if own.suffix.lower() in FORMATS and own.is_relative_to(folder):
         cause = "the noise folder holds this case, so the executor could read the answer key"
         raise source.error(cause, "noise")
-    if str(folder) not in folders:
+    key = f"{folder} except {sorted(case.noise_except)}" if case.noise_except else str(folder)
+    if key not in folders:
         try:
-            folders[str(folder)] = read_folder(folder)
+            folders[key] = read_folder(folder, case.noise_except)
         except InputError as error:
             raise source.error(str(error), "noise") from None
-    return case.model_copy(update={"noise": str(folder)})
+    return case.model_copy(update={"noise": key})

@@ -24,7 +24,7 @@ MEMORY_FLAG = "refused_memory_combination"
 MAX_REPETITIONS = 10_000_000
 
 Column = Literal[
-    "id", "question", "answer", "context", "documents", "title", "content", "supporting"
+    "id", "question", "answer", "context", "documents", "title", "content", "supporting", "file"
 ]
 
 
@@ -101,8 +101,11 @@ class FixtureSpec(_Frozen):
 
 
 class DatasetSpec(_Frozen):
-    file: Name = Field(description="JSON Lines, CSV or Parquet.")
+    file: Name = Field(description="JSON, JSON Lines, CSV, Excel or Parquet.")
     columns: dict[Column, Name] = Field({}, description="The file's own names for the columns.")
+    sheet: Name | None = Field(None, description="Which sheet of a workbook.")
+    key: Name | None = Field(None, description="Which array of a JSON file that holds several.")
+    encoding: Name | None = Field(None, description="Of a text file that is not UTF-8: cp1252.")
 
 
 def _as_dataset(value: Any) -> Any:
@@ -147,6 +150,7 @@ class Case(_Frozen):
     noise: StrictInt | str = Field(
         12, description="How many look-alike documents, or a folder of yours."
     )
+    noise_except: Names = Field((), description="Files of the noise folder to leave out.")
 
     # Set by the loader. A field that the JSON Schema skips is refused in a case file.
     literal: SkipJsonSchema[bool] = False  # a dataset row: only {{RUN}} in source ids is filled

@@ -1,1 +1,5 @@
-"""Makes cases of a file of questions. Start at `dataset`; `rows` reads the file."""
+"""Makes cases of a file of questions.
+
+Start at `dataset`. `row_files` reads the file, with `workbook` and `number_formats` for Excel's;
+`published` knows the layouts of public datasets, and `knowledge` serves a sheet without contexts.
+"""

@@ -1,147 +1,144 @@
 """Makes a case of each row of a dataset."""
 
-import ast
 import hashlib
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from brainsweep.cases.datasets.rows import Row, column_key, parse_json, read_rows
+from brainsweep.cases.datasets.cells import ABSENT, Cells, cell
+from brainsweep.cases.datasets.knowledge import Knowledge
+from brainsweep.cases.datasets.row_files import read_rows
+from brainsweep.cases.datasets.rows import column_key
 from brainsweep.config.validation import suggestion
 from brainsweep.errors import InputError
-from brainsweep.records.case import Case, Column, DocumentSpec, ExpectedSpec, FixtureSpec
+from brainsweep.records.case import (
+    AllOf,
+    Case,
+    Column,
+    DatasetSpec,
+    DocumentSpec,
+    ExpectedSpec,
+    FixtureSpec,
+)
 
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_ABSENT: Any = object()
-_LONGEST_PYTHON_LIST = 1_000_000  # characters; Python's parser needs far more memory than JSON's
+_OF_A_DOCUMENT = ("title", "content", "supporting")
 
 
-def expand(case: Case, path: Path, columns: Mapping[Column, str]) -> list[Case]:
-    """A case `<test_id>/<id>` for each row; a row without an id takes its number."""
-    names = {column: column_key(columns.get(column, column)) for column in get_args(Column)}
-    rows = read_rows(path, names.values())
-    _check_columns(rows, names, columns, path)
+def expand(case: Case, path: Path, spec: DatasetSpec, knowledge: Knowledge | None) -> list[Case]:
+    """A case `<test_id>/<id>` for each row; a row without an id takes its number.
+
+    With `knowledge`, rows need no documents of their own.
+    """
+    names = {column: column_key(spec.columns.get(column, column)) for column in get_args(Column)}
+    found = read_rows(path, spec, names.values())
+    rows = [Cells(row.cells, names, path, row.line) for row in found]
+    _check_columns(rows, spec.columns)
+    has_documents = _has(rows, "context") or _has(rows, "documents")
+    if not has_documents and not knowledge:
+        more = "\nOr say where the answers stand: add `noise: FOLDER`, or `brain:` to the config"
+        raise _missing(rows, "context", "documents", more=more)
     cases = []
-    lines: dict[str, int] = {}
+    firsts: dict[str, Cells] = {}
     for number, row in enumerate(rows, 1):
-        cells = _Cells(row.cells, names, path, row.line)
-        row_id = cells.text("id") or str(number)
+        row_id = row.text("id") or str(number)
         if not row_id.isprintable():
-            raise cells.error("the id must be one line of printable text")
-        if lines.setdefault(row_id, row.line) != row.line:
-            raise cells.error(f"duplicate id {row_id!r}, first on line {lines[row_id]}")
-        fields = {"test_id": f"{case.test_id}/{row_id}", "fixture": _fixture(cells)}
+            raise row.error("the id must be one line of printable text")
+        if firsts.setdefault(row_id, row) is not row:
+            raise row.error(f"duplicate id {row_id!r}, first on line {firsts[row_id].line}")
+        fixture = _fixture(row, None if has_documents else knowledge)
+        fields = {"test_id": f"{case.test_id}/{row_id}", "fixture": fixture}
         cases.append(case.model_copy(update={**fields, "dataset": None, "literal": True}))
     return cases
 
 
-def _check_columns(
-    rows: list[Row], names: dict[Column, str], mapped: Mapping[Column, str], path: Path
-) -> None:
-    needed: list[tuple[Column, ...]] = [("question",), ("answer",), ("context", "documents")]
-    needed += [("id",)] if "id" in mapped else []
-    for either in needed:
-        if all(_get(row.cells, names[each]) is _ABSENT for row in rows for each in either):
-            found = dict.fromkeys(name for row in rows for name in row.cells if name)
-            hint = suggestion(names[either[0]], found, "its columns are:")
-            raise InputError(
-                f"has no column {' or '.join(repr(names[each]) for each in either)}; {hint}\n"
-                f"Name yours in the case: dataset: {{file: ..., columns: {{{either[0]}: NAME}}}}",
-                path,
-            )
+def _has(rows: list[Cells], column: Column) -> bool:
+    places = _places(rows, column)
+    return any(cell(values, rows[0].names[column]) is not ABSENT for values in places)
 
 
-def _get(cells: Any, name: str) -> Any:
-    """A cell; `answers.text` is the field `text` of the column `answers`."""
-    if not isinstance(cells, dict):
-        return _ABSENT
-    if name in cells or "." not in name:
-        return cells.get(name, _ABSENT)
-    column, _, field = name.partition(".")
-    return _get(cells.get(column), field)
+def _places(rows: list[Cells], column: Column) -> Iterator[dict[str, Any]]:
+    """The objects in which a column can stand: the rows, and for some the documents in them."""
+    for row in rows:
+        if column not in ("content", "supporting"):
+            yield row.values
+        if column in _OF_A_DOCUMENT:
+            listed = (each for each in _listed(row) if isinstance(each, dict))
+            yield from ({column_key(str(k)): v for k, v in each.items()} for each in listed)
 
 
-@dataclass(frozen=True, slots=True)
-class _Cells:
-    """A row, or one of the documents in it."""
-
-    values: dict[str, Any]
-    names: dict[Column, str]
-    path: Path
-    line: int
-
-    def error(self, cause: str) -> InputError:
-        return InputError(cause, self.path, self.line)
-
-    def get(self, column: Column) -> Any:
-        return _get(self.values, self.names[column])
-
-    def text(self, column: Column) -> str:
-        return self.as_text(self.get(column), column)
-
-    def as_text(self, value: Any, column: Column) -> str:
-        if isinstance(value, list | dict):
-            raise self.error(f"{self.names[column]} must be text, not a list or an object")
-        if value is None or value is _ABSENT:
-            return ""
-        text = str(value).lower() if isinstance(value, bool) else str(value)
-        if re.search("[\ud800-\udfff]", text):
-            raise self.error(f"{self.names[column]} holds half of a \\u escape pair")
-        return re.sub(r"\r\n?", "\n", text).strip()
-
-    def items(self, column: Column) -> list[Any]:
-        """A list, also one that a CSV cell spells in JSON or as pandas does."""
-        value = self.get(column)
-        if isinstance(value, str) and self.path.suffix.lower() in (".csv", ".tsv"):
-            value = value.strip()
-            if value.lower() == "null":
-                value = None
-            elif value.startswith("[") and value.endswith("]"):
-                value = self._list(value, column)
-        if value in (None, _ABSENT, ""):
-            return []
-        return value if isinstance(value, list) else [value]
-
-    def _list(self, text: str, column: Column) -> Any:
-        try:
-            return parse_json(text)
-        except (ValueError, RecursionError):
-            pass
-        try:
-            # NumPy prints ['a' 'b'], which Python would read as one word.
-            if len(text) < _LONGEST_PYTHON_LIST and not re.search(r"""['"]\s+['"]""", text):
-                return ast.literal_eval(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            pass
-        raise self.error(
-            f'{self.names[column]} {text[:60]!r} is in brackets but is no list; write ["a", "b"]'
-        )
+def _check_columns(rows: list[Cells], mapped: Mapping[Column, str]) -> None:
+    needed: list[Column] = ["question", "answer"]
+    for column in (*needed, *sorted(mapped, key=lambda each: each in _OF_A_DOCUMENT)):
+        if not _has(rows, column):
+            raise _missing(rows, column)
 
 
-def _fixture(row: _Cells) -> FixtureSpec:
+def _missing(rows: list[Cells], *either: Column, more: str = "") -> InputError:
+    names = rows[0].names
+    found: dict[str, None] = {}
+    for values in _places(rows, either[0]):
+        for name, value in values.items():
+            fields = value if isinstance(value, dict) else ()
+            found |= dict.fromkeys([name, *(f"{name}.{field}" for field in fields)])
+    wanted = names[either[0]]
+    hint = suggestion(wanted, filter(None, found), "its columns are:")
+    return InputError(
+        f"has no column {' or '.join(repr(names[each]) for each in either)}; {hint}\n"
+        f"Name yours in the case: dataset: {{file: ..., columns: {{{either[0]}: NAME}}}}{more}",
+        rows[0].path,
+    )
+
+
+def _fixture(row: Cells, knowledge: Knowledge | None) -> FixtureSpec:
     if not (question := row.text("question")):
         raise row.error(f"{row.names['question']} is empty")
-    if row.get("answer") is _ABSENT:
-        raise row.error(f"{row.names['answer']} is missing; write null for an unanswerable row")
-    answers = tuple(filter(None, (row.as_text(each, "answer") for each in row.items("answer"))))
-    documents, supporting = _documents(row)
-    if answers and not supporting:
+    answer = _answer(row)
+    documents, supporting = ((), knowledge.sources(row)) if knowledge else _documents(row)
+    if answer and documents and not supporting:
         raise row.error("the row has an answer, but none of its documents is supporting")
     expected = ExpectedSpec(
         question_index=0,
-        correct_answer=answers,
-        required_label=("DIRECT", "INFERRED") if answers else ("UNCERTAIN",),
-        any_source_ids=supporting if answers else (),
+        correct_answer=answer,
+        required_label=("DIRECT", "INFERRED") if answer else ("UNCERTAIN",),
+        any_source_ids=supporting if answer else (),
     )
     return FixtureSpec(documents=documents, questions=(question,), expected_answers=(expected,))
 
 
-def _documents(row: _Cells) -> tuple[tuple[DocumentSpec, ...], tuple[str, ...]]:
+def _answer(row: Cells) -> tuple[str, ...] | AllOf:
+    """A list holds alternatives, and a list of lists holds required parts."""
+    if (written := row.get("answer")) is ABSENT:
+        raise row.error(f"{row.names['answer']} is missing; write null for an unanswerable row")
+
+    def alternatives(value: Any) -> tuple[str, ...]:
+        items = value if isinstance(value, list) else [value]
+        texts = (each.get("text", each) if isinstance(each, dict) else each for each in items)
+        return tuple(filter(None, (row.as_text(each, "answer") for each in texts)))
+
+    if isinstance(written, dict) and isinstance(written.get("all_of"), list):
+        items = written["all_of"]
+    elif isinstance(written, dict):
+        return alternatives(written.get("text", written))
+    elif not any(isinstance(each, list) for each in (row.items("answer"))):
+        return alternatives(row.items("answer"))
+    else:
+        items = row.items("answer")
+    parts = tuple(map(alternatives, items))
+    if len(parts) > 1 and not all(parts):
+        raise row.error(f"a part of {row.names['answer']} is empty")
+    return AllOf(all_of=parts) if len(parts) > 1 else next(iter(parts), ())
+
+
+def _listed(row: Cells) -> list[Any]:
+    return row.items("documents") or row.texts("context") or []
+
+
+def _documents(row: Cells) -> tuple[tuple[DocumentSpec, ...], tuple[str, ...]]:
     """The documents, and the ids of those that support the answer: all, unless some are marked."""
-    found = [_listed_document(row, item) for item in row.items("documents")]
-    if row.text("context"):
+    found = [_listed_document(row, item) for item in _listed(row)]
+    context = row.texts("context")
+    if (context or (context is None and row.text("context"))) and context != _listed(row):
         if found:
             raise row.error("the row has both context and documents; keep one")
         found = [(_document(row.text("title"), row.text("context")), None)]
@@ -153,10 +150,10 @@ def _documents(row: _Cells) -> tuple[tuple[DocumentSpec, ...], tuple[str, ...]]:
     return tuple(documents[key] for key in sorted(documents)), tuple(sorted(supporting))
 
 
-def _listed_document(row: _Cells, item: Any) -> tuple[DocumentSpec, bool | None]:
+def _listed_document(row: Cells, item: Any) -> tuple[DocumentSpec, bool | None]:
     values = item if isinstance(item, dict) else {row.names["content"]: item}
     values = {column_key(str(key)): value for key, value in values.items()}
-    cells = _Cells(values, row.names, row.path, row.line)
+    cells = Cells(values, row.names, row.path, row.line)
     if not cells.text("content"):
         raise row.error(f"a document has no {row.names['content']}; it has: {', '.join(values)}")
     flag = cells.text("supporting").lower()

@@ -1,0 +1,96 @@
+"""Gives a row's cells by the names of our columns, as text or as lists."""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from brainsweep.cases.datasets.row_files import SPREADSHEETS, parse_json
+from brainsweep.errors import InputError
+from brainsweep.records.case import Column
+
+ABSENT: Any = object()
+_LONGEST_PYTHON_LIST = 1_000_000  # characters; Python's parser needs far more memory than JSON's
+_LIST_OF_TEXTS = re.compile(r"""\[\s*["'{]""")
+
+
+def cell(values: Any, name: str) -> Any:
+    """`answers.text` is the field `text` of the column `answers`, or of each of its items."""
+    if isinstance(values, list):
+        found = [cell(each, name) for each in values if isinstance(each, dict)]
+        return ABSENT if len(found) < len(values) or ABSENT in found else found
+    if not isinstance(values, dict):
+        return ABSENT
+    if name in values or "." not in name:
+        return values.get(name, ABSENT)
+    column, _, field = name.partition(".")
+    return cell(values.get(column), field)
+
+
+@dataclass(frozen=True, slots=True)
+class Cells:
+    """A row, or one of the documents in it."""
+
+    values: dict[str, Any]
+    names: dict[Column, str]
+    path: Path
+    line: int
+
+    def error(self, cause: str) -> InputError:
+        return InputError(cause, self.path, self.line)
+
+    def get(self, column: Column) -> Any:
+        return cell(self.values, self.names[column])
+
+    def text(self, column: Column) -> str:
+        return self.as_text(self.get(column), column)
+
+    def as_text(self, value: Any, column: Column) -> str:
+        if isinstance(value, list | dict):
+            raise self.error(f"{self.names[column]} must be text, not a list or an object")
+        if value is None or value is ABSENT:
+            return ""
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        if re.search("[\ud800-\udfff]", text):
+            raise self.error(f"{self.names[column]} holds half of a \\u escape pair")
+        return re.sub(r"\r\n?", "\n", text).strip()
+
+    def items(self, column: Column) -> list[Any]:
+        """A list, also one that a spreadsheet's cell spells in JSON or as pandas does."""
+        value = self.get(column)
+        if isinstance(value, str) and self.path.suffix.lower() in SPREADSHEETS:
+            value = value.strip()
+            if value.lower() == "null":
+                value = None
+            elif value.startswith("[") and value.endswith("]"):
+                value = self._list(value, column)
+        if value in (None, ABSENT, ""):
+            return []
+        return value if isinstance(value, list) else [value]
+
+    def texts(self, column: Column) -> list[Any] | None:
+        """The items of a cell that may hold one text instead, such as `[1] See the note [2]`."""
+        value = self.get(column)
+        if isinstance(value, str) and _LIST_OF_TEXTS.match(value.strip()):
+            try:
+                items = self.items(column)
+            except InputError:
+                return None
+            return None if items in ([value], [value.strip()]) else items
+        return value if isinstance(value, list) else None
+
+    def _list(self, text: str, column: Column) -> Any:
+        try:
+            return parse_json(text)
+        except (ValueError, RecursionError):
+            pass
+        try:
+            # NumPy prints ['a' 'b'], which Python would read as one word.
+            if len(text) < _LONGEST_PYTHON_LIST and not re.search(r"""['"]\s+['"]""", text):
+                return ast.literal_eval(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            pass
+        raise self.error(
+            f'{self.names[column]} {text[:60]!r} is in brackets but is no list; write ["a", "b"]'
+        )

@@ -1,0 +1,74 @@
+"""The layouts of SQuAD, HotpotQA and MuSiQue, known by their shape and turned into plain rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+Cells = dict[str, Any]
+
+
+def plain_rows(cells: Cells) -> Iterator[Cells]:
+    """The questions in a record: several for an article of SQuAD, and otherwise one."""
+    paragraphs = cells.get("paragraphs")
+    if _objects_with(paragraphs, "qas"):
+        for paragraph in cells["paragraphs"]:
+            yield from plain_rows({"title": cells.get("title"), **paragraph})
+    elif cells.get("qas") == [] or _objects_with(cells.get("qas"), "question"):
+        shared = {name: cell for name, cell in cells.items() if name != "qas"}
+        yield from (_squad(shared | question) for question in cells["qas"])
+    elif _objects_with(paragraphs, "paragraph_text"):
+        yield _musique(cells)
+    else:
+        yield _hotpot(_squad(cells))
+
+
+def _objects_with(value: Any, key: str) -> bool:
+    objects = value if isinstance(value, list) else []
+    return bool(objects) and all(isinstance(each, dict) and key in each for each in objects)
+
+
+def _squad(cells: Cells) -> Cells:
+    """`answers` is a list of objects in the original, and an object of lists on Hugging Face."""
+    answers = cells.get("answers")
+    if answers == [] or _objects_with(answers, "text"):
+        return {"answer": [each["text"] for each in cells["answers"]], **cells}
+    if isinstance(answers, dict) and "text" in answers:
+        return {"answer": answers["text"], **cells}
+    return cells
+
+
+def _hotpot(cells: Cells) -> Cells:
+    context, facts = _pairs(cells.get("context"), "sentences"), cells.get("supporting_facts")
+    if not context or not all(isinstance(sentences, list) for _, sentences in context):
+        return cells
+    supporting = [title for title, _ in _pairs(facts, "sent_id")]
+    documents = [
+        {"title": title, "content": text, "supporting": title in supporting if facts else None}
+        for title, sentences in context
+        if (text := " ".join(filter(None, (str(each).strip() for each in sentences))))
+    ]
+    return {"id": cells.get("_id"), **cells, "context": documents}
+
+
+def _pairs(value: Any, second: str) -> list[Any]:
+    """Pairs that begin with a title. Hugging Face keeps them as two lists side by side."""
+    if isinstance(value, dict):
+        titles, others = value.get("title"), value.get(second)
+        both = isinstance(titles, list) and isinstance(others, list)
+        return list(zip(value["title"], value[second], strict=False)) if both else []
+    pairs = value if isinstance(value, list) else []
+    return pairs if all(isinstance(each, list) and len(each) == 2 for each in pairs) else []
+
+
+def _musique(cells: Cells) -> Cells:
+    paragraphs = [
+        {"content": each["paragraph_text"], "supporting": each.get("is_supporting"), **each}
+        for each in cells["paragraphs"]
+    ]
+    cells = {"context": paragraphs, **cells, "paragraphs": paragraphs}
+    if cells.get("answerable") is False:
+        # Such a row keeps the id and the answer of its answerable twin.
+        twin = {"id": f"{cells['id']}-unanswerable"} if cells.get("id") else {}
+        return cells | twin | {"answer": None}
+    if isinstance(aliases := cells.get("answer_aliases"), list) and cells.get("answer"):
+        return cells | {"answer": [cells["answer"], *aliases]}
+    return cells
