@@ -12,6 +12,7 @@ import typer
 from brainsweep.cli.authoring.brain_command import brain
 from brainsweep.cli.authoring.calibrate_command import calibrate
 from brainsweep.cli.authoring.check_command import check
+from brainsweep.cli.authoring.draft_command import draft
 from brainsweep.cli.authoring.init_command import init
 from brainsweep.cli.authoring.schema_command import schema
 from brainsweep.cli.authoring.try_command import try_case
@@ -47,6 +48,7 @@ app.command()(gate)
 app.command()(check)
 app.command()(calibrate)
 app.command()(init)
+app.command()(draft)
 app.command()(schema)
 app.add_typer(schedule, name="schedule")
 app.add_typer(brain)

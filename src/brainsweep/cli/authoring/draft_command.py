@@ -1,0 +1,101 @@
+"""`brainsweep draft`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from brainsweep.cli import options
+
+if TYPE_CHECKING:
+    from brainsweep.draft.drafting import Drafted, Drafter
+
+
+def draft(
+    folder: Annotated[Path, Argument(help="A folder of .docx, .pdf, .md and .txt files.")],
+    output: Annotated[Path, Option("--output", "-o", help="Where the cases go.")] = Path("cases"),
+    config: options.ConfigFile = None,
+    generator: Annotated[
+        str | None, Option(help="A model that writes natural questions. Default: fill-in ones.")
+    ] = None,
+    count: Annotated[
+        int | None,
+        Option(min=1, help="Cases in all, with earlier drafts. Default: 3 for each document."),
+    ] = None,
+    concurrency: options.Concurrency = None,
+    max_cost: Annotated[float | None, Option(help="Start no new draft past this many USD.")] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Give the calls and the cost, and write nothing.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Turn your documents into cases, whose facts are new on each repetition."""
+    import asyncio
+
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console, say
+    from brainsweep.draft.drafting import Drafter
+
+    settings = load_config(config, generator=generator, concurrency=concurrency, max_cost=max_cost)
+    drafter = Drafter(folder, output, settings, count)
+    if dry_run:
+        _print_estimate(drafter, as_json=as_json)
+        return
+    console = make_console(stderr=as_json)
+    done = asyncio.run(drafter.run(lambda path: say(console, str(path))))
+    _print_outcome(drafter, done, output, as_json=as_json)
+    if done.stopped:
+        say(make_console(stderr=True), f"Stopped early: {done.stopped}\nRun it again to go on.")
+        raise Exit(3)
+    raise Exit(0 if done.written or drafter.rota.earlier else 1)
+
+
+def _print_estimate(drafter: "Drafter", *, as_json: bool) -> None:
+    from dataclasses import asdict
+
+    from brainsweep.display.console import make_console, print_spend, say
+    from brainsweep.display.formatting import plural
+    from brainsweep.draft.drafting import TRIES_PER_CASE
+
+    cases, documents = drafter.rota.wanted, len(drafter.documents)
+    spends = drafter.estimate()
+    calls, cost = (spends[0].calls, spends[0].cost_usd) if spends else (0, 0.0)
+    if as_json:
+        figures = {"documents": documents, "cases": cases, "calls": calls, "cost_usd": cost}
+        print(json.dumps(figures | {"costs": list(map(asdict, spends))}, indent=2))
+        return
+    console = make_console()
+    made = f"Up to {plural(cases, 'new case')} from {plural(documents, 'document')}"
+    say(console, f"{made}: {plural(calls, 'model call')}{'' if spends else ', and no cost'}.")
+    if spends:
+        print_spend("Estimated cost", spends, console)
+        say(
+            console, f"Dropped drafts are replaced, for at most {TRIES_PER_CASE} times these calls."
+        )
+
+
+def _print_outcome(drafter: "Drafter", done: "Drafted", output: Path, *, as_json: bool) -> None:
+    import shlex
+    from dataclasses import asdict
+
+    from brainsweep.display.console import make_console, print_spend, say
+    from brainsweep.display.formatting import plural
+
+    earlier = drafter.rota.earlier
+    if as_json:
+        figures = {"written": list(map(str, done.written)), "earlier": earlier}
+        more = {"dropped": done.dropped, "stopped": done.stopped}
+        print(json.dumps(figures | more | {"costs": list(map(asdict, done.spend))}, indent=2))
+        return
+    console = make_console()
+    documents = plural(len(drafter.documents), "document")
+    before = f", beside {earlier} drafted earlier" if earlier else ""
+    say(console, f"Wrote {plural(len(done.written), 'new case')} from {documents}{before}.")
+    say(console, f"Dropped {plural(done.dropped.total(), 'draft')}{':' if done.dropped else '.'}")
+    for reason, times in done.dropped.most_common():
+        say(console, f"{times:>5}  {reason}")
+    if done.spend:
+        print_spend("Cost", done.spend, console)
+    if done.written:
+        say(console, f"Read them, and then: brainsweep run {shlex.quote(str(output))}")

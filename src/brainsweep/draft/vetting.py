@@ -1,0 +1,101 @@
+"""The checks that a draft must pass before it is kept."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from brainsweep.brain.search_index import Index
+from brainsweep.calibrate.calibration import calibrate
+from brainsweep.cases.fixtures.template import template_fixture
+from brainsweep.cases.load import load_case
+from brainsweep.cases.matching.match import contains
+from brainsweep.config.schema import Config
+from brainsweep.draft.case_file import Draft, DroppedError
+from brainsweep.draft.excerpts import Excerpt, terms
+from brainsweep.errors import FixtureError, InputError
+from brainsweep.records.case import Case
+from brainsweep.records.fixture import Document, Fixture
+from brainsweep.records.run_plan import Plan, PlannedCase
+
+_SEEDS = (1, 2, 3)
+_NEAREST = 30  # passages of the folder that stand in for all of it
+_AROUND = 300  # characters on each side of a value
+_SAME_FACT = 0.5  # the share of a sentence's words
+
+
+class Vetter:
+    """Holds the folder's index, so that no draft's checks take longer in a larger folder."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._index = Index(documents)
+
+    def stated_elsewhere(self, excerpt: Excerpt) -> bool:
+        """Whether another document has the real value among the sentence's words."""
+        real = excerpt.asked.text
+        wanted = terms(excerpt.sentence.replace(real, " "))
+        for hit in self._index.search(excerpt.sentence, _NEAREST):
+            if hit.source_id != excerpt.source_id and contains(hit.content, real):
+                pieces = " ".join(hit.content.split()).split(real)
+                for before, after in zip(pieces, pieces[1:] or [""], strict=False):
+                    near = terms(f"{before[-_AROUND:]} {after[:_AROUND]}")
+                    if len(wanted & near) >= _SAME_FACT * len(wanted):
+                        return True
+        return False
+
+    async def vetted(self, draft: Draft, text: str) -> Fixture:
+        """One fixture of the case that this YAML holds. Raises DroppedError."""
+        for copy in draft.copies:
+            if copy.answer in draft.question or contains(draft.question, copy.excerpt.asked.text):
+                raise DroppedError("the question holds the answer")
+            if any(contains(copy.content, real) for real in _forms(copy.excerpt)):
+                raise DroppedError("the passage repeats the real value in another form")
+        try:
+            case = _loaded(text)
+            fixture = template_fixture(case, token="draft", repetition=1, seed=_SEEDS[0])
+        except (InputError, FixtureError) as error:
+            raise DroppedError("it is not a valid case") from error
+        key = fixture.expected[0]
+        stated = "\n".join(d.content for d in fixture.documents if d.source_id in key.source_ids)
+        if not all(contains(stated, answer) for answer in key.accepted):
+            raise DroppedError("the passage does not hold the answer")
+        await self._calibrate(case, fixture, {copy.excerpt.source_id for copy in draft.copies})
+        return fixture
+
+    async def _calibrate(self, case: Case, fixture: Fixture, replaced: set[str]) -> None:
+        """On the built-in brain, among the real passages that a search for the question finds."""
+        hits = self._index.search(fixture.questions[0], _NEAREST)
+        nearest = tuple(
+            Document(f"{hit.source_id}#{number}", hit.title, hit.content)
+            for number, hit in enumerate(hits)
+            if hit.source_id not in replaced or not isinstance(case.noise, str)
+        )
+        config = Config()
+        plan = Plan(
+            run_id="draft",
+            name="draft",
+            started_at=datetime.now(UTC),
+            seed=0,
+            models=(),
+            generator=config.generator,
+            judge=config.judge,
+            generator_fingerprint="",
+            judge_fingerprint="",
+            cases=(PlannedCase(case.model_copy(update={"noise": "nearest"}), "", 1, ()),),
+            settings={},
+            noise_folders={"nearest": nearest},
+        )
+        if (await calibrate(plan, config, _SEEDS)).exit_code:
+            raise DroppedError("it does not calibrate")
+
+
+def _forms(excerpt: Excerpt) -> list[str]:
+    """The real value, and each half of a person's name."""
+    return excerpt.asked.text.split() if excerpt.asked.kind == "PERSON" else [excerpt.asked.text]
+
+
+def _loaded(text: str) -> Case:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "draft.yaml"
+        path.write_text(text, encoding="utf-8")
+        return load_case(path).case
