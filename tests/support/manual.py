@@ -1,0 +1,34 @@
+"""Follows a page of the manual as a reader would."""
+
+import re
+import shlex
+from pathlib import Path
+
+from support.cli import brainsweep
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+def follow(page, folder, run=brainsweep):
+    """Saves each block that opens with a file's name, and runs each command, in order.
+
+    A command must exit 0, or as its comment says. Returns each one's line and what it printed.
+    """
+    printed = []
+    for language, block in re.findall(
+        r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text(), re.S | re.M
+    ):
+        if name := re.match(r"# ([\w/.-]+\.\w+)\n", block):
+            (folder / name[1]).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name[1]).write_text(block)
+        elif language == "sh":
+            for line in re.findall(r"^brainsweep (.*)", block, re.M):
+                done = run(*shlex.split(line, comments=True), cwd=folder)
+                code = re.search(r"# exits (\d)", line)
+                assert done.returncode == int(code[1] if code else 0), (
+                    line,
+                    done.stdout,
+                    done.stderr,
+                )
+                printed.append((line, done.stdout))
+    return printed
