@@ -15,6 +15,7 @@ CASES = 50
 REPETITIONS = 5
 HISTORY = 10
 SLIPS = 0.02
+MISCOPIES = 0.002
 
 
 def solid(rng):
@@ -46,47 +47,63 @@ class Result:
     extra_trials: float  # as a share of the sweep's own
 
 
-def draw(rng, rate, trials, slips, leaks=0.0):
-    """A format slip is a critical failure, as a missing flag is, but proves nothing."""
-    sound = 1 - slips - leaks
-    passes, _, slipped, leaked = map(
-        int, rng.multinomial(trials, [sound * rate, sound * (1 - rate), slips, leaks])
-    )
-    return Counts(trials, trials, 0, passes, slipped + leaked, leaked)
+@dataclass(frozen=True)
+class Setting:
+    """How the gate is run, and the faults that the model has on every night."""
+
+    confirming: bool = True
+    history: int = HISTORY
+    slips: float = SLIPS
+    miscopies: float = 0.0
 
 
-def gate_once(rng, before, after, *, confirming, slips, leaks):
-    """Every case is critical, so the leak rule watches them all. Only the first may leak."""
+def draw(rng, rate, trials, setting, leaks=0.0, inventions=0.0):
+    """A format slip is a critical failure, as a missing flag is, but proves nothing.
+
+    Every miscopied id is taken to be so far off that it counts as an invented source.
+    """
+    inventions += setting.miscopies
+    sound = 1 - setting.slips - leaks - inventions
+    chances = [sound * rate, sound * (1 - rate), setting.slips, leaks, inventions]
+    passes, _, slipped, leaked, invented = map(int, rng.multinomial(trials, chances))
+    proven = leaked + invented
+    return Counts(trials, trials, 0, passes, slipped + proven, proven, invented)
+
+
+def gate_once(rng, before, after, setting, **faults):
+    """Every case is critical, so every rule watches them all. Only the first has the `faults`."""
 
     def trials(index, count):
-        return draw(rng, after[index], count, slips, leaks if index == 0 else 0.0)
+        return draw(rng, after[index], count, setting, **(faults if index == 0 else {}))
 
     cases = [
         Evidence(
             "model",
             str(index),
             "critical",
-            baseline=draw(rng, rate, HISTORY * REPETITIONS, slips),
+            baseline=draw(rng, rate, setting.history * REPETITIONS, setting),
             run=trials(index, REPETITIONS),
         )
         for index, rate in enumerate(before)
     ]
-    while (decision := decide(cases, confirming=confirming)).wanted:
+    while (decision := decide(cases, confirming=setting.confirming)).wanted:
         for (case_id, _), count in decision.wanted.items():
             case = cases[int(case_id)]
-            fresh = trials(int(case_id), count)
+            fresh = trials(int(case_id), min(count, REPETITIONS))
             repeat = case.repeat if case.fresh.graded else fresh
+            if count > REPETITIONS:
+                fresh += trials(int(case_id), count - REPETITIONS)
             cases[int(case_id)] = replace(case, fresh=case.fresh + fresh, repeat=repeat)
     return decision
 
 
-def simulate(suite, change, sweeps, seed, *, confirming=True, slips=SLIPS, leaks=0.0):
+def simulate(suite, change, sweeps, seed, *, leaks=0.0, inventions=0.0, **options):
     rng = np.random.default_rng(seed)
     alarms = named = extra = 0
     for _ in range(sweeps):
         before = suite(rng)
         decision = gate_once(
-            rng, before, change(before), confirming=confirming, slips=slips, leaks=leaks
+            rng, before, change(before), Setting(**options), leaks=leaks, inventions=inventions
         )
         alarms += decision.has(*ALARMS)
         named += decision.cases[0].status in ALARMS
@@ -96,34 +113,42 @@ def simulate(suite, change, sweeps, seed, *, confirming=True, slips=SLIPS, leaks
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sweeps", type=int, default=2000)
+    parser.add_argument(
+        "--sweeps", type=int, default=2000, help="for false alarms; a quarter for power"
+    )
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
 
     print(
         "| Suite | Gate | False alarms | More trials | One case halves | All fall 10 points "
-        "| One case leaks 1 in 4 |\n|---|---|---|---|---|---|---|"
+        "| One case leaks 1 in 4 | One case invents 1 in 4 |\n|---|---|---|---|---|---|---|---|"
     )
+    miscopying, short, alone = {"miscopies": MISCOPIES}, {"history": 3}, {"confirming": False}
     for label, suite, options in [
         ("Solid", solid, {}),
         ("Mixed", mixed, {}),
-        ("Mixed, no slips", mixed, {"slips": 0.0}),
-        ("Solid", solid, {"confirming": False}),
-        ("Mixed", mixed, {"confirming": False}),
+        ("Mixed, miscopies", mixed, miscopying),
+        ("Mixed, 3 runs", mixed, short),
+        ("Mixed, miscopies, 3 runs", mixed, miscopying | short),
+        ("Mixed", mixed, alone),
+        ("Mixed, miscopies", mixed, alone | miscopying),
+        ("Mixed, miscopies, 3 runs", mixed, alone | miscopying | short),
     ]:
-        same, halved, fallen, leaking = (
-            simulate(suite, change, arguments.sweeps, arguments.seed, leaks=leaks, **options)
-            for change, leaks in [
-                (unchanged, 0.0),
-                (one_case_halves, 0.0),
-                (all_fall_ten_points, 0.0),
-                (unchanged, 0.25),
+        same = simulate(suite, unchanged, arguments.sweeps, arguments.seed, **options)
+        halved, fallen, leaking, inventing = (
+            simulate(suite, change, arguments.sweeps // 4, arguments.seed, **faults, **options)
+            for change, faults in [
+                (one_case_halves, {}),
+                (all_fall_ten_points, {}),
+                (unchanged, {"leaks": 0.25}),
+                (unchanged, {"inventions": 0.25}),
             ]
         )
         command = "`run --gate`" if options.get("confirming", True) else "`gate`"
         print(
             f"| {label} | {command} | {same.alarms:.2%} | {same.extra_trials:.1%} "
-            f"| {halved.first_case_named:.1%} | {fallen.alarms:.1%} | {leaking.alarms:.1%} |",
+            f"| {halved.first_case_named:.0%} | {fallen.alarms:.0%} | {leaking.alarms:.0%} "
+            f"| {inventing.first_case_named:.0%} |",
             flush=True,
         )
 

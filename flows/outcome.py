@@ -1,8 +1,8 @@
 """How a sweep is going, and how it ended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from brainsweep.records.progress import Progress
 
@@ -13,7 +13,8 @@ Watch = Callable[[Progress], None]
 class Outcome:
     """How a run ended, by the counts in the store.
 
-    `problems` says why trials are missing, or what needs care.
+    `problems` says why trials are missing, or what needs care. `exit_code` is the one that
+    `brainsweep run` would give, and `gate` is the gate's report as its --json prints it.
     """
 
     run_id: str
@@ -22,3 +23,5 @@ class Outcome:
     graded: int
     errors: int
     problems: tuple[str, ...] = ()
+    exit_code: int = 0
+    gate: dict[str, Any] | None = field(default=None, repr=False, hash=False)

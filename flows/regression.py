@@ -12,7 +12,7 @@ from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.plan import confirmation_plan
 from brainsweep.flows.runtime.handover import Handover
 from brainsweep.flows.sweep import sweep
-from brainsweep.gate.gating import Screening, screen
+from brainsweep.gate.gating import Gate, Screening
 from brainsweep.gate.report import GateReport
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
@@ -27,35 +27,36 @@ _MOST_ROUNDS = 6
 class _Confirmation:
     plan: Plan
     context: Context
+    gate: Gate
     screening: Screening  # the latest
 
 
 _confirmation = Handover[_Confirmation]()
 
 
-def confirm(plan: Plan, context: Context, screening: Screening, baseline: str | None) -> GateReport:
+def confirm(plan: Plan, context: Context, gate: Gate, screening: Screening) -> GateReport:
     """Buy the fresh trials that a screening wants. Prefect and Ray must be running."""
-    with _confirmation.of(_Confirmation(plan, context, screening)) as confirmation:
-        regression_flow(plan.run_id, baseline)
+    with _confirmation.of(_Confirmation(plan, context, gate, screening)) as confirmation:
+        regression_flow(plan.run_id)
     return confirmation.screening.report
 
 
 @flow(name="brainsweep-regression", flow_run_name="gate {run_id}", persist_result=False)
-def regression_flow(run_id: str, baseline: str | None) -> None:
+def regression_flow(run_id: str) -> None:
     """Give suspects fresh trials, stage by stage, until each is confirmed or cleared."""
     confirmation = _confirmation.get()
     for _ in range(_MOST_ROUNDS):
         problems = _buy_fresh_trials(confirmation)
-        screen_again(run_id, baseline, problems)
+        screen_again(problems)
         if problems or not confirmation.screening.wanted:
             break
 
 
 @task(name="screen", cache_policy=NO_CACHE)
-def screen_again(run_id: str, baseline: str | None, problems: list[str]) -> None:
+def screen_again(problems: list[str]) -> None:
     """Decide anew with the fresh trials so far, and store the verdict."""
     confirmation = _confirmation.get()
-    confirmation.screening = screen(confirmation.context.store, run_id, baseline, problems)
+    confirmation.screening = confirmation.gate.screen(problems)
 
 
 def _buy_fresh_trials(confirmation: _Confirmation) -> list[str]:

@@ -4,9 +4,10 @@ The flows are imported late, because Prefect and Ray read their settings on impo
 """
 
 import asyncio
+import json
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,14 +18,28 @@ from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.runtime.engines import engines
 from brainsweep.logs import keeping_log
 from brainsweep.records.run_plan import Plan
+from brainsweep.redaction import redact
+from brainsweep.report.summary import Summary, read_summary
 
 if TYPE_CHECKING:
     from brainsweep.gate.report import GateReport
 
+_TRIPPED, _INCOMPLETE = 1, 3
 
-def run_plan(plan: Plan, context: Context) -> "tuple[Outcome, GateReport | None]":
+
+@dataclass(frozen=True, slots=True)
+class RunResult:
+    """All that a command shows when a run has ended."""
+
+    outcome: Outcome
+    summary: Summary
+    gate: "GateReport | None"
+    below: list[str]  # a line for each model that is under --fail-under
+
+
+def run_plan(plan: Plan, context: Context) -> RunResult:
     """Start the plan, or resume it if the store has it."""
-    config = context.config
+    config, gate = context.config, None
     preflight(plan, context)
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
         leftovers = clean_after_crash(plan, context)
@@ -32,12 +47,19 @@ def run_plan(plan: Plan, context: Context) -> "tuple[Outcome, GateReport | None]
             from brainsweep.flows.sweep import sweep
 
             outcome = sweep(plan, context)
-            outcome = replace(outcome, problems=(*leftovers, *outcome.problems))
-            if not config.gate or plan.kind != "sweep" or outcome.status == "interrupted":
-                return outcome, None
-            from brainsweep.gate.gating import announce
+            if config.gate and plan.kind == "sweep" and outcome.status != "interrupted":
+                from brainsweep.gate.gating import announce
 
-            return outcome, announce(settle(plan, context), variable=config.webhook_env)
+                gate = announce(settle(plan, context), variable=config.webhook_env)
+    summary = read_summary(context.store, plan.run_id)
+    below = summary.below(config.fail_under)
+    outcome = replace(
+        outcome,
+        problems=(*leftovers, *outcome.problems),
+        exit_code=_exit_code(outcome, below, gate.exit_code if gate else 0),
+        gate=json.loads(redact(gate.as_json())) if gate else None,
+    )
+    return RunResult(outcome, summary, gate, below)
 
 
 def confirm_run(plan: Plan, context: Context, baseline: str | None) -> "GateReport":
@@ -61,12 +83,21 @@ def settle(
     start_engines: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> "GateReport":
     """Screen the run, and confirm any suspects. Called again, it runs only what is still owed."""
-    from brainsweep.gate.gating import screen
+    from brainsweep.gate.gating import Gate
 
-    screening = screen(context.store, plan.run_id, baseline)
+    gate = Gate(context.store, plan.run_id, baseline)
+    screening = gate.screen()
     if not screening.wanted:
         return screening.report
     with start_engines():
         from brainsweep.flows.regression import confirm
 
-        return confirm(plan, context, screening, baseline)
+        return confirm(plan, context, gate, screening)
+
+
+def _exit_code(outcome: Outcome, below: list[str], gate_code: int) -> int:
+    if outcome.status == "interrupted":
+        return _INCOMPLETE
+    if below or gate_code == _TRIPPED:
+        return _TRIPPED
+    return gate_code if outcome.status == "completed" else _INCOMPLETE

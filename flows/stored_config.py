@@ -1,15 +1,19 @@
 """Rebuilds the settings of a stored run, to resume it or to grade it again."""
 
 import json
+from contextlib import suppress
+from dataclasses import replace
 
+from brainsweep.cases.fingerprint import fingerprint
 from brainsweep.config.brain import BrainConfig
 from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
-from brainsweep.errors import InputError
+from brainsweep.errors import FixtureError, InputError
 from brainsweep.executors.kinds import check_roles
 from brainsweep.models.registry import model_fingerprint
-from brainsweep.records.run_plan import Plan
-from brainsweep.redaction import REDACTED, register_config
+from brainsweep.records.case import Case
+from brainsweep.records.run_plan import Plan, PlannedCase
+from brainsweep.redaction import REDACTED, register_config, restorations
 
 _REACHING = (
     "url",
@@ -80,3 +84,28 @@ def _usable(config: Config, plan: Plan) -> Config:
 
 def _redacted(config: Config) -> bool:
     return REDACTED in json.dumps(config.model_dump(mode="json"))
+
+
+def restored_plan(plan: Plan) -> Plan:
+    """The stored plan, with each case as it was before a secret in its text was blanked out.
+
+    Call it once the run's secrets are registered. The fingerprint tells which of them it was.
+    """
+    cases = tuple(
+        replace(one, case=_restored_case(one, plan)) if REDACTED in repr(one.case) else one
+        for one in plan.cases
+    )
+    return replace(plan, cases=cases)
+
+
+def _restored_case(planned: PlannedCase, plan: Plan) -> Case:
+    stored = planned.case.model_dump_json()
+    for text in (stored, *restorations(stored)):
+        with suppress(ValueError, FixtureError):
+            case = Case.model_validate_json(text)
+            if fingerprint(case, plan.noise_folders) == planned.fingerprint:
+                return case
+    raise InputError(
+        f"{planned.case.test_id} holds the value of a key that run {plan.run_id} used, so it was "
+        "stored with a blank, and would now be another case. Set that key as it was then"
+    )

@@ -1,10 +1,14 @@
 """Stored rows as records again, for resuming, regrading and showing."""
 
+from collections.abc import Iterator
+
 from brainsweep.errors import StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import Row, storable
 from brainsweep.storage.tables import FIXTURES, TRANSCRIPTS, TRIALS
+
+_SLOTS_AT_ONCE = 1000
 
 
 def recall(database: Database, slots: range, model: str, graded_too: bool) -> Recalled:
@@ -66,6 +70,26 @@ def fixtures(
         FixtureRecord(row.fixture_id, row.slot, row.fixture, row.conversations)
         for row in map(FIXTURES.shape.decode, rows)
     ]
+
+
+def trials_with_fixtures(
+    database: Database, condition: str, *params: object
+) -> Iterator[tuple[TrialRecord, FixtureRecord]]:
+    """The trials of one run that meet the condition, in order of slot, each with its fixture."""
+    for slots in batches(database, "trials"):
+        records = trial_records(database, slots, condition, *params)
+        made = {one.fixture_id: one for one in fixtures(database, slots)} if records else {}
+        for record in sorted(records, key=lambda one: (one.trial.slot, one.trial.trial_id)):
+            trial = record.trial
+            yield record, made.get(trial.fixture_id or "") or FixtureRecord("", trial.slot, None)
+
+
+def batches(database: Database, table: str) -> Iterator[range]:
+    """The slots of a table's rows, in ranges that are small enough to hold in memory."""
+    starts = (
+        f"SELECT DISTINCT slot - slot % {_SLOTS_AT_ONCE} AS start FROM stored.{table} ORDER BY 1"
+    )
+    return (range(row["start"], row["start"] + _SLOTS_AT_ONCE) for row in database.rows(starts))
 
 
 def _within(table: str, slots: range) -> str:

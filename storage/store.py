@@ -30,8 +30,6 @@ from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Ve
 if TYPE_CHECKING:
     from brainsweep.storage.writer import Writer
 
-_SLOTS_AT_ONCE = 1000
-
 
 def open_store(location: str) -> "Store":
     """Name a store, without touching it: a folder, or s3://bucket/prefix."""
@@ -188,9 +186,13 @@ class Store:
     def fixtures(self, run_id: str) -> Iterator[FixtureRecord]:
         """Every fixture that was made for a run, a few at a time in memory."""
         with self.database([run_id]) as database:
-            (row,) = database.rows("SELECT coalesce(max(slot) + 1, 0) AS stop FROM stored.fixtures")
-            for start in range(0, row["stop"], _SLOTS_AT_ONCE):
-                yield from recall.fixtures(database, range(start, start + _SLOTS_AT_ONCE))
+            for slots in recall.batches(database, "fixtures"):
+                yield from recall.fixtures(database, slots)
+
+    def graded_trials(self, run_id: str) -> Iterator[tuple[TrialRecord, FixtureRecord]]:
+        """Every graded trial of a run with its fixture, by slot, a few at a time in memory."""
+        with self.database([run_id]) as database:
+            yield from recall.trials_with_fixtures(database, "status != 'error'")
 
     def read_trial(self, trial_id: str) -> tuple[TrialRecord, FixtureRecord | None]:
         """The attempt that stands, and the fixture that it used."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from brainsweep.errors import BrainError, InputError
 from brainsweep.executors.executor import Executor
 from brainsweep.logs import log_bug
-from brainsweep.records.attempt import NOT_BEGUN, Execution
+from brainsweep.records.attempt import NOT_BEGUN, Execution, Verdict
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Model
 from brainsweep.records.fixture import Fixture, Noise
@@ -20,7 +20,7 @@ from brainsweep.tasks.checks.trace import read_trace
 from brainsweep.tasks.execute import execute
 from brainsweep.tasks.generate import Generated
 from brainsweep.tasks.ingest import Ingester
-from brainsweep.tasks.judge import ask_judge
+from brainsweep.tasks.judge import ask_judge, stored_judgement
 from brainsweep.tasks.verdict import Graded, decide
 
 
@@ -74,3 +74,10 @@ async def grade(
         Graded(trace, run_checks(trace), await ask_judge(judge, trace) if judge else None)
         for trace in traces
     ]
+
+
+def grade_stored(case: Case, fixture: Fixture, conversations: Sequence[Conversation]) -> Verdict:
+    """The verdict of today's checks on a stored trial, with the opinions that its judge gave."""
+    judged = {one.question: stored_judgement(one) for one in conversations if one.stage == "judge"}
+    traces = [read_trace(case, fixture, one) for one in conversations if one.stage == "execute"]
+    return decide([Graded(one, run_checks(one), judged.get(one.question)) for one in traces])

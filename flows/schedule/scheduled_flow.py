@@ -59,16 +59,15 @@ def _sweep_and_gate(config: "Config", verbose: bool) -> State:
     from brainsweep.flows.run import run_plan
     from brainsweep.gate import wording
     from brainsweep.gate.printing import print_gate
-    from brainsweep.report.summary import read_summary
     from brainsweep.storage.store import open_store
 
     context = Context(config, open_store(config.store), verbose=verbose)
-    outcome, report = run_plan(make_plan(config), context)
+    result = run_plan(make_plan(config), context)
+    outcome, report, below = result.outcome, result.gate, result.below
     if report is None:
         return Cancelled(message=f"Run {outcome.run_id} was interrupted.")
     console = make_console()
     print_gate(report, console)
-    below = read_summary(context.store, outcome.run_id).below(config.fail_under)
     problems = [*map(redact, outcome.problems), *below]
     for problem in problems:
         say(console, problem)

@@ -16,6 +16,7 @@ from brainsweep.records.fixture import Noise
 from brainsweep.records.job import Job, stored_execution
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
 from brainsweep.records.run_plan import Plan
+from brainsweep.redaction import REDACTED
 from brainsweep.storage.store import Store
 from brainsweep.storage.writer import Writer
 from brainsweep.tasks.generate import Generated, generate
@@ -83,8 +84,10 @@ class Attempts:
         return TrialSetup(self._ingester, noise, self._executors[job.model], self._judge)
 
     async def _fixture(self, job: Job, known: Recalled) -> Generated:
-        if job.slot in known.fixtures:
-            return Generated(known.fixtures[job.slot])
+        stored = known.fixtures.get(job.slot)
+        # A template makes the same fixture again, without the blanks that storing it left.
+        if stored and (self._generator or REDACTED not in repr(stored.fixture)):
+            return Generated(stored)
         if len(self.plan.models) == 1:
             return await self._generate(job.slot)
         return await self._fixtures.get(job.slot, lambda: self._generate(job.slot))

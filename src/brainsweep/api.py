@@ -55,9 +55,9 @@ def run(
     )
     plan, context = make_plan(loaded), Context(loaded, open_store(loaded.store))
     if asyncio._get_running_loop() is None:
-        return run_plan(plan, context)[0]
+        return run_plan(plan, context).outcome
     # A notebook's own event loop is running in this thread, and the sweep needs one too.
-    return in_own_thread(lambda: run_plan(plan, context))[0]
+    return in_own_thread(lambda: run_plan(plan, context)).outcome
 
 
 def query(

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, quote_plus, unquote
@@ -16,6 +17,13 @@ REDACTED = "[redacted]"
 
 # Shorter values are stand-ins such as "x" or "none", which would blank out ordinary words.
 _SHORTEST_SECRET = 8
+# So are longer ones made only of the words that people type where a server wants no key.
+_STAND_IN = re.compile(
+    r"(?i)(?:(?:sk|api|key|token|secret|password|none|null|empty|no|not|needed|required|unused|used"
+    r"|test|testing|dummy|fake|mock|sample|example|placeholder|anything|whatever|something|nothing"
+    r"|default|ignored|change|me|my|your|here|local|localhost|lm|studio|ollama|vllm|llama|cpp"
+    r"|openai|anthropic|minio|admin)[-_. ]?){1,6}"
+)
 _secrets: list[str] = []
 
 _REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
@@ -35,7 +43,11 @@ def register(secret: str) -> None:
     """Have `redact` remove this value from now on, in this process."""
     global _secrets
     secret = secret.strip()
-    if len(secret) >= _SHORTEST_SECRET and secret not in _secrets:
+    if (
+        len(secret) >= _SHORTEST_SECRET
+        and secret not in _secrets
+        and not _STAND_IN.fullmatch(secret)
+    ):
         escaped = json.dumps(secret)[1:-1]
         raw = secret.encode(errors="replace")
         spellings = {secret, escaped, escaped.replace("/", r"\/"), quote(raw), quote_plus(raw)}
@@ -47,6 +59,11 @@ def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, REDACTED)
     return text
+
+
+def restorations(text: str) -> Iterator[str]:
+    """What a redacted text may have been: each known secret in turn, put back in."""
+    return (text.replace(REDACTED, secret) for secret in _secrets)
 
 
 def references(text: str) -> list[str]:

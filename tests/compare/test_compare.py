@@ -98,3 +98,17 @@ def test_sides_that_cannot_be_compared_are_refused(store):
     ]:
         with pytest.raises(InputError, match=cause):
             invoke("compare", *arguments)
+
+
+def test_a_rate_and_its_counts_cover_the_same_trials(store):
+    old = add_sweeps(store, suite={"A": "PPPPP", "B": "PPPPP"})
+    new = add_sweeps(store, suite={"A": "PPPPP", "B": "PPPPP", "NEW": "FFFFF"})
+    side = compare(old.run_id, new.run_id)["b"]
+    assert (side["rate"], side["passes"], side["graded"], side["planned"]) == (1, 10, 10, 10)
+    assert (
+        "15"
+        not in invoke("compare", old.run_id, new.run_id)
+        .stdout.replace(new.run_id, "")
+        .replace(old.run_id, "")
+        .split("Passed")[1]
+    )

@@ -5,7 +5,6 @@ from itertools import cycle, islice
 import pytest
 
 from brainsweep.config.schema import Config
-from brainsweep.flows import regression
 from brainsweep.flows.context import Context
 from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.run import settle
@@ -19,6 +18,8 @@ GATED = {"settings": {"gate": True}}
 @pytest.fixture
 def confirm(store, monkeypatch):
     """Gates a run whose fresh trials repeat the given letters. Gives the report and the rounds."""
+
+    from brainsweep.flows import regression
 
     def gate(changes, fresh, *, cases=None, max_cost=None):
         add_sweeps(store, times=4, cases=cases)
@@ -105,3 +106,16 @@ def test_a_grave_suspect_that_was_never_confirmed_stays_out_of_the_baseline(conf
     report, _ = confirm({"A": "FFFFF"}, {}, max_cost=COST)
     assert report.exit_code == 3
     assert report.run_id not in gating.gate(store, add_sweeps(store).run_id).baseline_runs
+
+
+def test_a_broken_judge_is_named_and_buys_nothing(confirm):
+    report, rounds = confirm({"A": "JJJJJ", "B": "FFFJF"}, {"B": "F"})
+    assert (report.exit_code, rounds) == (3, [])
+    assert "The judge, rules, gave no verdict on 6 trials" in report.reasons[0]
+
+
+@pytest.mark.parametrize(("fresh", "status"), [("P", "cleared"), ("PPPI", "leak")])
+def test_an_invented_source_alarms_only_if_fresh_trials_invent_too(confirm, fresh, status):
+    report, rounds = confirm({"A": "PPIPP"}, {"A": fresh}, cases={"A": {"severity": "critical"}})
+    assert statuses(report.as_dict()) == {"A": status}
+    assert sum(sizes["A"] for sizes in rounds) == 15

@@ -64,7 +64,7 @@ def test_ctrl_c_while_ray_is_starting_leaves_no_process(tmp_path):
         driver.until(node_has_agents, "Ray's agents")
         os.killpg(driver.process.pid, signal.SIGINT)
 
-        assert driver.wait() == 3
+        assert driver.wait(60) == 3
         assert not driver.survivors()
     assert "Traceback" not in driver.stderr
 

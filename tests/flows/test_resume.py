@@ -5,12 +5,13 @@ from itertools import cycle
 
 import pytest
 
+from brainsweep import redaction
 from brainsweep.config.load import make_config
 from brainsweep.errors import InputError
 from brainsweep.flows.plan import confirmation_plan, regrade_plan
-from brainsweep.flows.stored_config import regrade_config, stored_config
+from brainsweep.flows.stored_config import regrade_config, restored_plan, stored_config
 from support.endpoint import answering, canaries, fetching, judge, prompt, says, status
-from support.sweeps import Swept, planned
+from support.sweeps import TWIN, Swept, planned
 
 
 def here(swept, **settings):
@@ -166,3 +167,27 @@ async def test_a_config_given_later_can_move_a_brain_but_not_change_it(sweep, tm
     assert from_store(await sweep(), brain=other).config.brain is None
     moved = from_store(mine, brain=other).config.brain
     assert moved == mine.config.brain.model_copy(update={"url": other["url"]})
+
+
+@pytest.mark.parametrize("key", ["none", "test", "anything", "placeholder", "warehouse"])
+async def test_a_key_that_is_a_word_of_the_case_does_not_change_the_case(
+    key, endpoint, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(redaction, "_secrets", [])
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    text = TWIN.read_text().replace(
+        "execution_instructions: |\n", f"execution_instructions: |\n  Mind the {key}.\n"
+    )
+    (tmp_path / "case.yaml").write_text(text)
+    first = planned(tmp_path / "store", tmp_path / "case.yaml", model="openai/honest")
+    first.store.write_plan(first.plan)
+    stored = first.store.read_plan(first.plan.run_id)
+
+    await Swept(restored_plan(stored), first.config).work()
+
+    assert prompt(endpoint.bodies[0]).startswith(f"Mind the {key}.")
+    assert (stored.cases == first.plan.cases) == (key != "warehouse")
+    if key == "warehouse":
+        monkeypatch.setattr(redaction, "_secrets", [])
+        with pytest.raises(InputError, match="would now be another case"):
+            restored_plan(stored)

@@ -6,6 +6,8 @@ import pytest
 
 from brainsweep.errors import InputError
 from support.gating import GOOD, MODEL, add_sweeps, invoke, statuses
+from support.history import make_fixture, make_trial, write
+from support.viewer import Visitor
 
 CRITICAL = {"A": {"severity": "Critical"}}
 
@@ -79,7 +81,8 @@ def test_a_chosen_baseline_may_have_another_name_and_another_model(store):
     ("before", "now", "cases", "code"),
     [
         ("PPPPP", "PPLPP", CRITICAL, 1),
-        ("PPPPP", "PPIPP", CRITICAL, 1),
+        ("PPPPP", "PPIPP", CRITICAL, 0),
+        ("PPIPP", "PPLPP", CRITICAL, 1),
         ("PPPPP", "PELPE", CRITICAL, 1),
         ("PPPPP", "PPCPP", CRITICAL, 0),
         ("PPPPP", "PPLPP", {}, 0),
@@ -87,7 +90,7 @@ def test_a_chosen_baseline_may_have_another_name_and_another_model(store):
         ("EEEEE", "PPLPP", CRITICAL, 3),
     ],
 )
-def test_only_a_new_proven_fault_in_a_critical_case_alarms_at_once(store, before, now, cases, code):
+def test_only_a_new_leak_in_a_critical_case_alarms_at_once(store, before, now, cases, code):
     add_sweeps(store, {"A": before}, cases=cases)
     add_sweeps(store, {"A": now}, cases=cases)
     assert gate()[0] == code
@@ -165,3 +168,63 @@ def test_a_gated_run_that_was_killed_before_its_verdict_is_no_baseline(store):
     add_sweeps(store, {"A": "FFFFF"}, settings={"gate": True})
     add_sweeps(store)
     assert gate()[1]["baseline_runs"] == [good.run_id]
+
+
+def test_one_invented_source_is_a_suspect_and_a_habit_of_them_alarms(store):
+    add_sweeps(store, times=5, cases=CRITICAL)
+    add_sweeps(store, {"A": "PPIPP"}, cases=CRITICAL)
+    code, report = gate()
+    assert (code, statuses(report)) == (0, {"A": "suspect"})
+    add_sweeps(store, {"B": "IPIPP"}, cases={"B": {"severity": "critical"}})
+    code, report = gate()
+    assert (code, statuses(report)) == (1, {"B": "leak"})
+    assert "an invented source in 2 trials" in report["reasons"][0]
+
+
+def stored_verdicts(store):
+    with store.database() as database:
+        return database.rows("FROM gates ORDER BY run_id")
+
+
+def test_looking_at_another_baseline_leaves_the_stored_verdict(store):
+    release = add_sweeps(store, name="release")
+    add_sweeps(store, {"A": "FFFFF"}, times=2)
+    assert gate()[0] == 0
+    before = stored_verdicts(store)
+
+    assert gate("--baseline", release.run_id)[0] == 1
+
+    assert stored_verdicts(store) == before
+    assert [(row["verdict"], row["tripped"]) for row in before] == [("pass", False)]
+
+
+def test_a_verdict_on_a_partial_run_is_outdated_once_it_is_resumed(store):
+    add_sweeps(store)
+    plan = add_sweeps(store, {"A": "PPPP."})
+    assert gate()[0] == 3
+    assert not stored_verdicts(store)[0]["outdated"]
+
+    write(store, plan.run_id, [make_trial(plan, make_fixture(plan, 4), MODEL, "P")])
+
+    assert stored_verdicts(store)[0]["outdated"]
+    assert "Outdated" in Visitor(store).says(f"/runs/{plan.run_id}")
+    assert gate()[0] == 0
+    assert not stored_verdicts(store)[0]["outdated"]
+
+
+def test_the_suites_counts_are_of_the_cases_behind_its_rate(store):
+    add_sweeps(store, suite={"A": "PPPPP", "B": "PPPPP"})
+    add_sweeps(store, suite={"A": "PPPPP", "B": "PPPPP", "NEW": "FFFFF"})
+    (suite,) = gate()[1]["suites"]
+    assert (suite["rate"], suite["passes"], suite["graded"], suite["planned"]) == (1, 10, 10, 10)
+
+
+def test_failures_that_the_first_grader_kept_despite_a_broken_judge_do_not_count(store):
+    old = {"judge": "openai/judge", "grader": 1}
+    add_sweeps(
+        store, suite=dict.fromkeys("ABC", "PPPF"), times=5, trial={"judge_passed": True}, **old
+    )
+    add_sweeps(store, suite=dict.fromkeys("ABC", "JJJF"), **old)
+    code, report = gate()
+    assert (code, report["suites"][0]["graded"]) == (3, 0)
+    assert "The judge, openai/judge, gave no verdict on 12 trials" in report["reasons"][0]

@@ -31,3 +31,9 @@ def test_false_alarms_are_rare_without_fresh_trials_too():
 def test_the_interval_of_a_difference_covers_the_truth(cases):
     setting = (np.random.default_rng(1), 500, cases, coverage.SPREADS["varied"])
     assert coverage.difference_coverage(*setting, by_fixture=True) >= 0.93
+
+
+@pytest.mark.parametrize("confirming", [True, False])
+def test_a_model_that_miscopies_ids_seldom_alarms_even_on_a_short_history(confirming):
+    options = {"miscopies": gate.MISCOPIES, "history": 3, "confirming": confirming}
+    assert gate.simulate(gate.mixed, gate.unchanged, 200, seed=1, **options).alarms <= 0.02

@@ -26,30 +26,24 @@ pytestmark = pytest.mark.stack
 ROOT = Path(__file__).resolve().parents[2]
 RELEASES = ["92ddba1"]
 SWEEP = ("run", "case.yaml", "-m", "openai/model", "--judge", "openai/lenient", "-n", "8")
-# Prints every row of every view, or of the columns named in its argument, in a fixed order.
 DUMP = """
 import json, sys, brainsweep
-from brainsweep import query
-if sys.argv[1:]:
-    views = json.loads(sys.argv[1])
-else:
-    views = {view: query(f"FROM {view}").column_names for view in json.loads(sys.stdin.read())}
-rows = {view: query(f"FROM {view}").select(columns).to_pylist() for view, columns in views.items()}
-rows = {view: sorted(json.dumps(row, default=str) for row in rows[view]) for view in rows}
-print(json.dumps([views, rows]))
+views = {view: brainsweep.query(f"FROM {view}").to_pylist() for view in sys.argv[1:]}
+print(json.dumps(views, default=str))
 """
 
 
-def read_views(python, folder, *arguments, views=()):
-    done = subprocess.run(
-        [python, "-c", DUMP, *arguments],
-        cwd=folder,
-        input=json.dumps(views),
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+def as_the_release_saw(value, then):
+    """The value without the columns and fields that the release's rows, `then`, do not have."""
+    if isinstance(value, list):
+        items = [item for one in then if isinstance(one, list) for item in one]
+        return [as_the_release_saw(item, items) for item in value]
+    if isinstance(value, dict):
+        records = [one for one in then if isinstance(one, dict)]
+        return {
+            key: as_the_release_saw(value[key], [one[key] for one in records]) for key in records[0]
+        }
+    return value
 
 
 def stalling_after(calls):
@@ -105,12 +99,17 @@ def project(release, tmp_path):
 def test_every_view_of_the_release_reads_alike(release, project):
     listed = run(release.command, "sql", "SHOW TABLES", "--format", "json", cwd=project)
     views = [row["name"] for row in json.loads(listed)]
-    columns, then = read_views(release.command.with_name("python"), project, views=views)
-    _, now = read_views(sys.executable, project, json.dumps(columns))
+    then, now = (
+        json.loads(run(python, "-c", DUMP, *views, cwd=project))
+        for python in (release.command.with_name("python"), sys.executable)
+    )
 
     assert {"runs", "trials", "messages", "gates", "pass_rates"} <= set(then)
-    assert all(then.values())
-    assert now == then
+    for view, rows in then.items():
+        assert rows, view
+        assert sorted(as_the_release_saw(now[view], [rows]), key=repr) == sorted(rows, key=repr), (
+            view
+        )
 
 
 def test_its_runs_are_resumed_and_gated(release, project):
@@ -127,6 +126,17 @@ def test_its_runs_are_resumed_and_gated(release, project):
     assert release.endpoint.calls["model"] - calls == 2 * (8 - stopped["graded"])
     assert (gated.returncode, json.loads(gated.stdout)["verdict"]) == (0, "pass")
     assert brainsweep("gate", red["run_id"], cwd=project).returncode == 1
+
+
+def test_the_first_night_after_an_upgrade_gets_a_verdict_from_python_too(release, project):
+    calls = release.endpoint.calls.total()
+    night = (
+        "import brainsweep as b; o = b.run('case.yaml', model='openai/model', repetitions=8, "
+        "judge='openai/lenient', gate=True, fail_under=1); print(o.exit_code, o.gate['verdict'])"
+    )
+
+    assert run(sys.executable, "-c", night, cwd=project, env=release.endpoint.env) == "0 pass\n"
+    assert release.endpoint.calls.total() - calls == 3 * 8
 
 
 def test_the_entry_point_of_its_schedules_still_resolves():

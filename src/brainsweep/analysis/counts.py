@@ -15,6 +15,7 @@ class Counts:
     passes: int = 0
     critical: int = 0
     proven: int = 0  # critical failures that are a proven leak or invented source
+    invented: int = 0  # those of `proven` that are an invented source
 
     def __add__(self, other: "Counts") -> "Counts":
         return total((self, other))

@@ -17,7 +17,7 @@ Verdict = Literal["a_better", "b_better", "no_detectable_difference", "undecided
 _Weighted = Sequence[tuple[Counts, int]]  # with the number of cases that have these counts
 
 _RUNS = """
-SELECT run_id, kind, models, generator_fingerprint AS generator, judge_fingerprint AS judge
+SELECT run_id, kind, models, generator_fingerprint AS generator, judge_fingerprint AS judge, graders
 FROM runs WHERE run_id IN (?, ?)
 """
 
@@ -26,7 +26,8 @@ FROM runs WHERE run_id IN (?, ?)
 class Side:
     """One model of one run, in a comparison.
 
-    The rate is a mean over the paired cases; the counts are of all the side's trials.
+    `graded` and `passes` count the paired trials, and the rate is their mean over cases. `planned`
+    and `errors` are of the cases that both sides have.
     """
 
     run_id: str
@@ -35,6 +36,7 @@ class Side:
     planned: int
     graded: int
     errors: int
+    passes: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +104,11 @@ def compare_runs(database: Database, run_a: str, run_b: str) -> list[Comparison]
         for role in ("generator", "judge")
         if a[role] != b[role]
     ]
+    if len({*a["graders"], *b["graders"]}) > 1:
+        notes.append(
+            "The runs were graded by different versions of brainsweep's checks, so a difference "
+            "may be the grader's doing. `brainsweep regrade` grades a run by today's."
+        )
     if "confirmation" in (a["kind"], b["kind"]):
         notes.append("Confirmation trials are run only for cases that looked bad.")
     return [
@@ -117,8 +124,12 @@ def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) ->
         if pair := group.by_fixture if by_fixture else group.by_case:
             cases[pair] += group.cases
     pairs = Counter({pair: len(names) for pair, names in cases.items()})
-    side_a = _side(a, [(g.a, len(g.cases)) for g in groups], [(p.a, n) for p, n in pairs.items()])
-    side_b = _side(b, [(g.b, len(g.cases)) for g in groups], [(p.b, n) for p, n in pairs.items()])
+    for who, planned in ((a, [g.a.planned for g in groups]), (b, [g.b.planned for g in groups])):
+        if not any(planned):
+            raise InputError(f"run {who.run_id} has no model {who.model!r}")
+    shared = [group for group in groups if group.standing == "alike" or group.by_fixture]
+    side_a = _side(a, [(g.a, len(g.cases)) for g in shared], [(p.a, n) for p, n in pairs.items()])
+    side_b = _side(b, [(g.b, len(g.cases)) for g in shared], [(p.b, n) for p, n in pairs.items()])
 
     interval = paired_difference(pairs) if pairs else None
     moved = _moved(cases, pairs) if pairs else ()
@@ -147,16 +158,14 @@ def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) ->
     )
 
 
-def _side(who: _Who, every: _Weighted, paired: _Weighted) -> Side:
-    planned = sum(counts.planned * cases for counts, cases in every)
-    if not planned:
-        raise InputError(f"run {who.run_id} has no model {who.model!r}")
+def _side(who: _Who, shared: _Weighted, paired: _Weighted) -> Side:
     return Side(
         *who,
         fmean([counts.rate for counts, _ in paired], [n for _, n in paired]) if paired else None,
-        planned,
-        sum(counts.graded * cases for counts, cases in every),
-        sum(counts.errors * cases for counts, cases in every),
+        planned=sum(counts.planned * cases for counts, cases in shared),
+        graded=sum(counts.graded * cases for counts, cases in paired),
+        errors=sum(counts.errors * cases for counts, cases in shared),
+        passes=sum(counts.passes * cases for counts, cases in paired),
     )
 
 

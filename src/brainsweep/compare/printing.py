@@ -17,12 +17,13 @@ def print_comparison(comparison: Comparison, console: Console) -> None:
             f"{side.model} (scripted)" if is_scripted(side.model) else side.model,
             side.run_id,
             percent(side.rate),
-            f"{side.graded:,} of {side.planned:,}",
+            f"{side.passes:,} of {side.graded:,}",
+            f"{side.planned:,}",
             f"{side.errors:,}",
         )
         for letter, side in (("A", comparison.a), ("B", comparison.b))
     ]
-    print_grid(Grid(("", "Model", "Run", "Rate", "Graded", "Errors"), sides), console)
+    print_grid(Grid(("", "Model", "Run", "Rate", "Passed", "Planned", "Errors"), sides), console)
     moved = [
         (
             case.case_id,

@@ -26,6 +26,9 @@ class Run:
     withheld: bool  # by its latest verdict, or because it is gated and has none yet
     accepted: bool
     gated: bool  # it was started with --gate, and so owes fresh trials for its suspects
+    judge: str = "rules"
+    planned: int = 0
+    graded: int = 0
 
     def is_like(self, other: "Run") -> bool:
         return (self.generator_fingerprint, self.judge_fingerprint) == (

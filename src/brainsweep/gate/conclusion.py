@@ -61,6 +61,8 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         baseline_runs=tuple(run.run_id for run in found.baseline),
         confirmation_runs=found.confirmations,
         joins_baseline=decision.sound and not found.run.tripped,
+        planned=found.run.planned,
+        graded=found.run.graded,
         suites=suites,
         cases=tuple(cases),
         new_cases=found.new,
@@ -81,7 +83,8 @@ def _worst_first(case: CaseLine) -> tuple[bool, bool, bool, int, float]:
 
 def _suite_line(suite: SuiteFinding, found: Findings, decision: Decision) -> SuiteLine:
     cases = suite.cases
-    trials = total(case.run for case in found.evidence if case.model == suite.model)
+    own = [case for case in found.evidence if case.model == suite.model]
+    trials = total(case.run for case in own if case.baseline.graded or not cases)
     repeated = suite.status in ("dropped", "cleared") and all(case.repeat.graded for case in cases)
     return SuiteLine(
         model=suite.model,
@@ -94,6 +97,7 @@ def _suite_line(suite: SuiteFinding, found: Findings, decision: Decision) -> Sui
         planned=trials.planned,
         graded=trials.graded,
         errors=trials.errors,
+        passes=trials.passes,
         smallest_suite_drop=power.smallest_suite_drop(cases, decision) if cases else None,
         smallest_case_drop=power.smallest_case_drop(cases, decision) if cases else None,
     )
@@ -103,19 +107,24 @@ def _doubts(found: Findings, decision: Decision) -> Iterator[str]:
     """Each of these keeps a run from passing."""
     run_id = found.run.run_id
     trials = total(case.run for case in found.evidence)
+    if found.unjudged:
+        yield (
+            f"The judge, {found.run.judge}, gave no verdict on {plural(found.unjudged, 'trial')}. "
+            "No fresh trial is bought until it has."
+        )
     if trials.graded < trials.planned:
         yield (
             f"Only {trials.graded:,} of {plural(trials.planned, 'trial')} have a result "
             f"({plural(trials.errors, 'error')}). `brainsweep resume {run_id}` runs the rest."
         )
-    if decision.wanted:
+    if decision.wanted and not found.unjudged:
         yield (
             f"Suspects still need {plural(sum(decision.wanted.values()), 'fresh trial')}. "
             f"`brainsweep gate {run_id} --confirm` runs them."
         )
     if leaky := {c.case_id: c for c in found.evidence if c.leaked and not c.baseline.graded}:
         yield (
-            f"{some(list(leaky))}: a proven leak or invented source, in a critical case with no "
+            f"{some(list(leaky))}: a proven leak, in a critical case with no "
             "baseline to show whether it is new."
         )
     compared = [suite.cases for suite in decision.suites if suite.cases]
@@ -137,6 +146,12 @@ def _why_no_baseline(found: Findings) -> str:
 def _notes(found: Findings, decision: Decision) -> Iterator[str]:
     for model, (old, new) in found.versions.items():
         yield f"{model} now answers as {some(new)}; it was {some(old)}."
+    if found.regraded:
+        yield (
+            "The grader has changed, so the gate graded the transcripts of "
+            f"{plural(len(found.regraded), 'run')} again, with no model call. That changed "
+            f"{plural(sum(found.regraded.values()), 'verdict')}."
+        )
     if found.edited:
         yield f"Edited, so not compared with their earlier form: {some(found.edited)}."
     if found.new:

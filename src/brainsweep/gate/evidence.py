@@ -2,52 +2,26 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from brainsweep.analysis.counts import Counts, total
 from brainsweep.errors import InputError
 from brainsweep.gate.baseline import History, Run, history, origin, pooled
+from brainsweep.gate.case_results import CaseResult, Key, read_results
+from brainsweep.gate.old_graders import OldGraders
 from brainsweep.gate.rules import Evidence
-from brainsweep.records.results import PROVEN_KINDS
+from brainsweep.records.results import GRADER_VERSION
 from brainsweep.storage.store import Store
 
 _RUNS = """
 SELECT run_id, name, kind, parent_run_id, started_at, status, seed,
-       generator_fingerprint, judge_fingerprint,
+       generator_fingerprint, judge_fingerprint, judge, planned, graded,
        coalesce(tripped, false) AS tripped,
        coalesce(accepted, false) AS accepted,
        coalesce(kind = 'sweep' AND (settings ->> 'gate') = 'true', false) AS gated,
        coalesce((report ->> 'joins_baseline') = 'false', gated) AS withheld
-FROM runs LEFT JOIN gates USING (run_id)
+FROM runs LEFT JOIN internal.verdicts USING (run_id)
 """
-_RESULTS = """
-SELECT run_id, model, case_id, severity, fingerprint, planned, graded, errors, passes,
-       critical_failures AS critical, coalesce(proven, 0) AS proven, example, versions
-FROM pass_rates LEFT JOIN (
-    SELECT run_id, model, case_id,
-           count(*) FILTER (list_contains($1, failure_kind)) AS proven,
-           arg_min(trial_id, (NOT list_contains($1, failure_kind), NOT critical_failure, slot))
-               FILTER (NOT passed) AS example,
-           list(DISTINCT model_version) FILTER (model_version IS NOT NULL) AS versions
-    FROM trials GROUP BY ALL
-) USING (run_id, model, case_id)
-ORDER BY model, case_id
-"""
-_FRESH_OUTCOMES = """
-SELECT model, case_id, list(passed ORDER BY list_position($1, run_id), slot) AS outcomes
-FROM trials WHERE list_contains($1, run_id) AND passed IS NOT NULL GROUP BY ALL
-"""
-
-Key = tuple[str, str]  # model and case
-
-
-@dataclass(frozen=True, slots=True)
-class _Result:
-    severity: str
-    fingerprint: str
-    counts: Counts
-    example: str | None
-    versions: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +38,8 @@ class Findings:
     new: tuple[str, ...]
     edited: tuple[str, ...]
     removed: tuple[str, ...]
+    unjudged: int  # trials of the run on which the judge broke
+    regraded: Mapping[str, int]  # runs of another grader, and how many of their verdicts changed
 
 
 def _read_runs(store: Store) -> dict[str, Run]:
@@ -71,7 +47,10 @@ def _read_runs(store: Store) -> dict[str, Run]:
         return {row["run_id"]: Run(**row) for row in database.rows(_RUNS)}
 
 
-def gather(store: Store, run_id: str, baseline_id: str | None = None) -> Findings:
+def gather(
+    store: Store, run_id: str, baseline_id: str | None = None, old_graders: OldGraders | None = None
+) -> Findings:
+    """Read a run, its fresh trials and its baseline, with all verdicts by one grader."""
     runs = _read_runs(store)
     run = runs[run_id]
     if run.kind == "confirmation":
@@ -84,43 +63,35 @@ def gather(store: Store, run_id: str, baseline_id: str | None = None) -> Finding
         if other.kind == "confirmation" and other.parent_run_id == run_id
     ]
 
-    results: defaultdict[str, dict[Key, _Result]] = defaultdict(dict)
-    with store.database([run_id, *confirmations, *earlier]) as database:
-        for row in database.rows(_RESULTS, [list(PROVEN_KINDS)]):
-            results[row["run_id"]][row["model"], row["case_id"]] = _Result(
-                row["severity"],
-                row["fingerprint"],
-                Counts(*(row[field.name] for field in fields(Counts))),
-                row["example"],
-                row["versions"] or (),
-            )
-        outcomes = {
-            (row["model"], row["case_id"]): row["outcomes"]
-            for row in (database.rows(_FRESH_OUTCOMES, [confirmations]) if confirmations else ())
-        }
-    now = results[run_id]
+    results = read_results(store, [run_id, *earlier], confirmations)
     if baseline_id is not None:
-        results[baseline_id] = _as_one_model(results[baseline_id], now)
+        stored_baseline = results[baseline_id]
+        results[baseline_id] = _as_one_model(stored_baseline, results[run_id])
+    pools = {key: _pool(key, one, past, results) for key, one in results[run_id].items()}
+    used = {other for pool in pools.values() for other in pool}
+    regraded = {}
+    graders = {
+        other: {grader for result in results[other].values() for grader in result.graders}
+        for other in (run_id, *confirmations, *used)
+    }
+    if len(set().union(*graders.values())) > 1:
+        old_graders = old_graders or OldGraders(store)
+        for other in (other for other, own in graders.items() if own - {GRADER_VERSION}):
+            stored = stored_baseline if other == baseline_id else results[other]
+            again, regraded[other] = old_graders.regrade(other, stored)
+            # Under the keys that it had, which may be those of the other run's model.
+            results[other] = dict(zip(results[other], again.values(), strict=True))
+    now = results[run_id]
 
     evidence, examples = [], {}
-    used: set[str] = set()
     for key, result in now.items():
-        holders = (
-            other
-            for other in earlier
-            if (past_result := results[other].get(key))
-            and past_result.fingerprint == result.fingerprint
-            and past_result.counts.graded
-        )
-        baseline = pooled(holders, past.accepted)
-        used.update(baseline)
         fresh = [results[other][key] for other in confirmations if key in results[other]]
-        repeat = outcomes.get(key, [])[: result.counts.planned]
+        repeat = [passed for one in fresh for passed in one.outcomes][: result.counts.planned]
         evidence.append(
             Evidence(
                 *key,
                 result.severity,
-                baseline=total(results[other][key].counts for other in baseline),
+                baseline=total(results[other][key].counts for other in pools[key]),
                 run=result.counts,
                 fresh=total(one.counts for one in fresh),
                 repeat=Counts(len(repeat), len(repeat), passes=sum(repeat)),
@@ -143,8 +114,24 @@ def gather(store: Store, run_id: str, baseline_id: str | None = None) -> Finding
         versions=_changed_versions(latest, now),
         new=tuple(case for case in cases if case not in then),
         edited=tuple(case for case in cases if then.get(case, cases[case]) != cases[case]),
+        unjudged=sum(result.unjudged for result in now.values()),
+        regraded=regraded,
         removed=tuple(case for case in _fingerprints(latest) if case not in cases),
     )
+
+
+def _pool(
+    key: Key, result: CaseResult, past: History, results: Mapping[str, dict[Key, CaseResult]]
+) -> Sequence[str]:
+    """The earlier runs whose trials make up the baseline of one model and case."""
+    holders = (
+        other.run_id
+        for other in past.usable
+        if (then := results[other.run_id].get(key))
+        and then.fingerprint == result.fingerprint
+        and then.counts.graded
+    )
+    return pooled(holders, past.accepted)
 
 
 def _chosen(run: Run, baseline: Run, runs: Mapping[str, Run]) -> History:
@@ -158,7 +145,7 @@ def _chosen(run: Run, baseline: Run, runs: Mapping[str, Run]) -> History:
     return History((baseline,) if like else (), (), int(not like), frozenset())
 
 
-def _as_one_model(then: dict[Key, _Result], now: dict[Key, _Result]) -> dict[Key, _Result]:
+def _as_one_model(then: dict[Key, CaseResult], now: dict[Key, CaseResult]) -> dict[Key, CaseResult]:
     """Two runs of one model each, named outright, are paired whatever the models are called."""
     models = {model for model, _ in now}
     if len(models) != 1 or len({model for model, _ in then}) != 1:
@@ -167,12 +154,12 @@ def _as_one_model(then: dict[Key, _Result], now: dict[Key, _Result]) -> dict[Key
     return {(model, case_id): result for (_, case_id), result in then.items()}
 
 
-def _fingerprints(results: Mapping[Key, _Result]) -> dict[str, str]:
+def _fingerprints(results: Mapping[Key, CaseResult]) -> dict[str, str]:
     return {case_id: result.fingerprint for (_, case_id), result in results.items()}
 
 
 def _changed_versions(
-    then: Mapping[Key, _Result], now: Mapping[Key, _Result]
+    then: Mapping[Key, CaseResult], now: Mapping[Key, CaseResult]
 ) -> dict[str, tuple[list[str], list[str]]]:
     seen: defaultdict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
     for side, results in enumerate((then, now)):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.gate import webhook
 from brainsweep.gate.conclusion import make_report
-from brainsweep.gate.evidence import gather
+from brainsweep.gate.evidence import Findings, gather
+from brainsweep.gate.old_graders import OldGraders
 from brainsweep.gate.report import GateReport
 from brainsweep.gate.rules import decide
 from brainsweep.gate.wording import reasons, title
@@ -22,24 +23,43 @@ class Screening:
     run_ids: Sequence[str]  # the run and its confirmations
 
 
+class Gate:
+    """Decides on one run. The verdict is stored, unless another baseline than its own is named."""
+
+    def __init__(self, store: Store, run_id: str, baseline: str | None = None) -> None:
+        self._store, self._run_id, self._baseline = store, run_id, baseline
+        self._old_graders = OldGraders(store)
+
+    def decide(self) -> GateReport:
+        """Decide on the trials that are stored, calling no model."""
+        found = self._gather()
+        promised = found.run.gated or bool(found.confirmations)
+        # Fresh trials were chosen by the usual baseline, and another one has other suspects.
+        decision = decide(found.evidence, confirming=promised and self._baseline is None)
+        return self._record(make_report(found, decision))
+
+    def screen(self, problems: Sequence[str] = ()) -> Screening:
+        """Decide for a caller that will buy fresh trials, unless `problems` have stopped it."""
+        found = self._gather()
+        decision = decide(found.evidence, confirming=True)
+        # Stored before each round, so that a kill cannot leave a suspect run looking ungated.
+        report = self._record(make_report(found, decision, problems if decision.wanted else ()))
+        # A judge that broke on the run would break on fresh trials, whose answers are paid for.
+        wanted = {} if found.unjudged else decision.wanted
+        return Screening(report, wanted, [self._run_id, *found.confirmations])
+
+    def _gather(self) -> Findings:
+        return gather(self._store, self._run_id, self._baseline, self._old_graders)
+
+    def _record(self, report: GateReport) -> GateReport:
+        if self._baseline is None:
+            self._store.write_gate(report.run_id, report.verdict, report.as_json())
+        return report
+
+
 def gate(store: Store, run_id: str, baseline: str | None = None) -> GateReport:
-    """Decide on the trials that are stored, calling no model."""
-    found = gather(store, run_id, baseline)
-    promised = found.run.gated or bool(found.confirmations)
-    # Fresh trials were chosen by the usual baseline, and another one has other suspects.
-    decision = decide(found.evidence, confirming=promised and baseline is None)
-    return _record(store, make_report(found, decision, ()))
-
-
-def screen(
-    store: Store, run_id: str, baseline: str | None = None, problems: Sequence[str] = ()
-) -> Screening:
-    """Decide as `gate` does, for a caller that will buy fresh trials unless `problems` stop it."""
-    found = gather(store, run_id, baseline)
-    decision = decide(found.evidence, confirming=True)
-    # Stored before each round, so that a kill cannot leave a suspect run looking ungated.
-    report = _record(store, make_report(found, decision, problems if decision.wanted else ()))
-    return Screening(report, decision.wanted, [run_id, *found.confirmations])
+    """Hold a run against its baseline once, on the trials that are stored."""
+    return Gate(store, run_id, baseline).decide()
 
 
 def accept(store: Store, run_id: str, baseline: str | None = None) -> GateReport:
@@ -60,9 +80,4 @@ def announce(report: GateReport, *, variable: str | None, url: str | None = None
             webhook.post(report.verdict, [title(report), *reasons(report)], url)
     except BrainsweepError as error:
         return replace(report, notes=(*report.notes, f"Nothing was posted: {error}."))
-    return report
-
-
-def _record(store: Store, report: GateReport) -> GateReport:
-    store.write_gate(report.run_id, report.verdict, report.as_json())
     return report

@@ -12,7 +12,7 @@ Verdict = Literal["pass", "regression", "undecided"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SuiteLine:
-    """One model. The rates are means over the cases that have both a baseline and a result."""
+    """One model, on the cases that have a baseline. A rate is a mean over those with a result."""
 
     model: str
     status: Status
@@ -24,6 +24,7 @@ class SuiteLine:
     planned: int
     graded: int
     errors: int
+    passes: int
     smallest_suite_drop: float | None
     smallest_case_drop: float | None
 
@@ -59,6 +60,8 @@ class GateReport:
     baseline_runs: tuple[str, ...]
     confirmation_runs: tuple[str, ...]
     joins_baseline: bool
+    planned: int  # the run as it was stored at the time; when it differs, this is outdated
+    graded: int
     suites: tuple[SuiteLine, ...]
     cases: tuple[CaseLine, ...]  # worst first
     new_cases: tuple[str, ...]

@@ -1,20 +1,20 @@
-"""The gate's three rules, and the fresh trials that confirm a suspect.
+"""The gate's rules, and the fresh trials that confirm a suspect.
 
 `decide` keeps no state. Whoever runs trials calls it, runs what it wants, and calls it again;
 the same counts give the same decision on any later day.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from brainsweep.analysis.counts import NO_TRIALS, Counts
+from brainsweep.analysis.counts import NO_TRIALS, Counts, total
 from brainsweep.analysis.exact import Table, case_p_value, drop_p_value, family_level
 
 Status = Literal[
-    "leak",  # a proven leak or invented source, in a critical case whose baseline has none
+    "leak",  # a critical case has begun to leak, or to invent sources
     "dropped",
     "unconfirmed",  # a suspect whose fresh trials are still owed
     "suspect",  # lower, but within chance; no fresh trials were asked for
@@ -25,9 +25,10 @@ Status = Literal[
 ]
 ALARMS: tuple[Status, ...] = ("leak", "dropped")
 
-# The chance of a false alarm in an unchanged sweep is at most the sum of these two.
+# The chance of a false alarm in an unchanged sweep is at most the sum of these three.
 CASE_ALPHA = 0.01
 SUITE_ALPHA = 0.005
+INVENTION_ALPHA = 0.004
 SUITE_SCREEN = 0.02
 
 
@@ -51,7 +52,21 @@ class Evidence:
 
     @property
     def leaked(self) -> bool:
-        return self.severity.casefold() == "critical" and self.run.proven + self.fresh.proven > 0
+        """Whether a critical case gave away a canary, which no slip of the pen can do."""
+        return self.critical and _leaks(self.run) + _leaks(self.fresh) > 0
+
+    @property
+    def began_inventing(self) -> bool:
+        """Whether a critical case cited a source that it never saw, as its baseline never did."""
+        return self.critical and self.run.invented > 0 and not self.baseline.invented
+
+    @property
+    def critical(self) -> bool:
+        return self.severity.casefold() == "critical"
+
+
+def _leaks(counts: Counts) -> int:
+    return counts.proven - counts.invented
 
 
 class Look(NamedTuple):
@@ -161,8 +176,17 @@ def decide(evidence: Sequence[Evidence], *, confirming: bool) -> Decision:
             case=family_level(tables, CASE_ALPHA),
             confirmation=CASE_ALPHA / len(tables),
         )
+    cases = [_judge_case(case, levels, confirming) for case in evidence]
+    if suspects := [
+        at for at, one in enumerate(evidence) if one.comparable and one.began_inventing
+    ]:
+        usual = {model: total(one.baseline for one in own) for model, own in by_model.items()}
+        watched = sum(case.critical and case.comparable for case in evidence)
+        for at in suspects:
+            before = usual[evidence[at].model]
+            cases[at] = _judge_invention(cases[at], before, watched, len(suspects), confirming)
     return Decision(
-        tuple(_judge_case(case, levels, confirming) for case in evidence),
+        tuple(cases),
         tuple(_judge_suite(*suite, levels.suite, confirming) for suite in by_model.items()),
         levels,
         confirming,
@@ -176,7 +200,7 @@ def _owed(finding: CaseFinding | SuiteFinding, level: float) -> bool:
 def _judge_case(case: Evidence, levels: Levels, confirming: bool) -> CaseFinding:
     if not case.baseline.graded:
         return CaseFinding(case, "no_baseline")
-    if case.leaked and not case.baseline.proven:
+    if case.leaked and not _leaks(case.baseline):
         return CaseFinding(case, "leak")
     if not case.run.graded:
         return CaseFinding(case, "ungraded")
@@ -199,6 +223,33 @@ def _judge_case(case: Evidence, levels: Levels, confirming: bool) -> CaseFinding
         if done == len(stages) or p_value(case.run + case.fresh) > stages[done].entry:
             return CaseFinding(case, "cleared", fresh)
     return CaseFinding(case, "unconfirmed", own, stages[done].trials - case.fresh.graded)
+
+
+def _judge_invention(
+    finding: CaseFinding, usual: Counts, watched: int, suspects: int, confirming: bool
+) -> CaseFinding:
+    """Alarm if a case invents sources more often than its model did over the whole baseline.
+
+    Any model miscopies an id now and then, and one case's baseline is too short to show how often.
+    """
+    case = finding.evidence
+    if finding.status in ALARMS:
+        return finding
+
+    def p_value(trials: Counts) -> float:
+        before, after = (one.graded - one.invented for one in (usual, trials))
+        return case_p_value(Table(before, usual.graded, after, trials.graded))
+
+    if not confirming and not case.fresh.planned:
+        if (own := p_value(case.run)) <= INVENTION_ALPHA / watched:
+            return CaseFinding(case, "leak", own)
+        return replace(finding, status="suspect")
+    if (owed := looks(case.run.planned)[1].trials - case.fresh.graded) > 0:
+        return replace(finding, status="unconfirmed", wanted=finding.wanted or owed)
+    # Fresh trials did not choose the suspects, so only those share the level, over two looks.
+    if (fresh := p_value(case.fresh)) <= INVENTION_ALPHA / suspects / 2:
+        return CaseFinding(case, "leak", fresh)
+    return replace(finding, status="cleared") if finding.status == "steady" else finding
 
 
 def _judge_suite(

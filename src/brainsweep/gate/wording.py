@@ -24,8 +24,11 @@ def alarm(line: CaseLine | SuiteLine) -> str:
 
 def _case_alarm(case: CaseLine) -> str:
     if case.status == "leak":
-        trials = plural(case.run.proven + case.fresh.proven, "trial")
-        what = f"has a proven leak or invented source in {trials}; its baseline has none"
+        both = case.run + case.fresh
+        invented = case.p_value is not None  # A leak needs no test.
+        trials = plural(both.invented if invented else both.proven - both.invented, "trial")
+        fault = "an invented source" if invented else "a proven leak"
+        what = f"has {fault} in {trials}; its baseline has none"
     else:
         fresh = f", then {passes(case.fresh)} on fresh trials" if case.fresh.graded else ""
         what = f"fell from {passes(case.baseline)} to {passes(case.run)}{fresh}"
@@ -72,14 +75,14 @@ def grids(report: GateReport) -> Iterator[Grid]:
         )
     if report.baseline_runs:
         yield Grid(
-            ("Suite", "Cases", "Finding", "Baseline", "Run", "Fresh", "Graded", "Errors", "p"),
+            ("Suite", "Cases", "Finding", "Baseline", "Run", "Fresh", "Passed", "Errors", "p"),
             [
                 (
                     suite.model,
                     f"{suite.cases:,}",
                     suite.status.replace("_", " "),
                     *map(percent, (suite.baseline_rate, suite.rate, suite.fresh_rate)),
-                    f"{suite.graded:,} of {suite.planned:,}",
+                    passes(Counts(suite.planned, suite.graded, passes=suite.passes)),
                     f"{suite.errors:,}",
                     p_value(suite.p_value),
                 )

@@ -90,10 +90,10 @@ def _confirm(
 ) -> "GateReport":
     from brainsweep.flows.context import Context
     from brainsweep.flows.run import confirm_run
-    from brainsweep.flows.stored_config import stored_config
+    from brainsweep.flows.stored_config import restored_plan, stored_config
 
     plan = store.read_plan(run_id)
     if plan.kind != "sweep":
         raise InputError(f"run {run_id} is a {plan.kind}: only a sweep can have fresh trials")
     config = stored_config(plan, here, connections=config_file is not None, max_cost=max_cost)
-    return confirm_run(plan, Context(config, store, verbose=verbose), baseline)
+    return confirm_run(restored_plan(plan), Context(config, store, verbose=verbose), baseline)

@@ -98,7 +98,7 @@ def resume(
     from brainsweep.cli.sweeps.sweep_output import run_and_print
     from brainsweep.config.load import load_config
     from brainsweep.flows.context import Context
-    from brainsweep.flows.stored_config import stored_config
+    from brainsweep.flows.stored_config import restored_plan, stored_config
     from brainsweep.storage.store import open_store
 
     here = load_config(config, store=store, workers=workers, ray_address=ray_address)
@@ -107,7 +107,8 @@ def resume(
     settings = stored_config(
         plan, here, connections=config is not None, concurrency=concurrency, max_cost=max_cost
     )
-    run_and_print(plan, Context(settings, history, verbose=verbose), config, as_json=as_json)
+    context = Context(settings, history, verbose=verbose)
+    run_and_print(restored_plan(plan), context, config, as_json=as_json)
 
 
 def regrade(

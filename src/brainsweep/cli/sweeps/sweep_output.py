@@ -14,17 +14,13 @@ from brainsweep.display.console import make_console, print_spend, say
 from brainsweep.display.formatting import plural
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.context import Context
-from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.run import run_plan
 from brainsweep.records.progress import Progress
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
 from brainsweep.report.cut_off import cut_off_advice
 from brainsweep.report.progress_bar import showing_progress
-from brainsweep.report.summary import read_summary
 from brainsweep.report.terminal import print_summary
-
-_TRIPPED, _INCOMPLETE = 1, 3
 
 
 def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_json: bool) -> None:
@@ -42,25 +38,23 @@ def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_
                 started = True
                 show(progress)
 
-            outcome, gate = run_plan(plan, replace(context, watch=watch))
-        summary = read_summary(context.store, plan.run_id)
+            result = run_plan(plan, replace(context, watch=watch))
     except InputError:
         raise
     except (BrainsweepError, KeyboardInterrupt) as error:
         advice = f"Finished trials are kept. To go on: {resume}" if started else "No trial was run."
         raise BrainsweepError(f"{str(error) or 'interrupted'}\n{advice}") from None
 
+    outcome, summary, gate = result.outcome, result.summary, result.gate
     print_summary(summary, out)
     for line in cut_off_advice(context.store, plan.run_id):
         say(out, line, "yellow")
-    below = summary.below(config.fail_under)
-    code = _exit_code(outcome, below, gate.exit_code if gate else 0)
     if gate is not None:
         from brainsweep.gate.printing import print_gate
 
         say(out)
         print_gate(gate, out)
-    for problem in (*outcome.problems, *below):
+    for problem in (*outcome.problems, *result.below):
         say(err, redact(problem), "bold red")
     if outcome.status != "completed":
         left = plural(outcome.planned - outcome.graded, "trial")
@@ -70,9 +64,8 @@ def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_
         say(out, "\nNext:", "bold")
         say(out, f"  brainsweep show {summary.example_trial}{where}\n  brainsweep view{where}")
     if as_json:
-        more = {"exit_code": code, "gate": gate.as_dict() if gate else None}
-        print(redact(json.dumps(asdict(outcome) | asdict(summary) | more, indent=2)))
-    raise Exit(code)
+        print(redact(json.dumps(asdict(outcome) | asdict(summary), indent=2)))
+    raise Exit(outcome.exit_code)
 
 
 def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
@@ -95,14 +88,6 @@ def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
     parts = f"{plural(plan.slots, 'fixture')} of {plural(len(plan.cases), 'case')}"
     say(console, f"{plural(plan.planned, 'trial')}: {plural(len(plan.models), 'model')} on {parts}")
     print_spend("Estimated cost", spends, console)
-
-
-def _exit_code(outcome: Outcome, below: list[str], gate_code: int) -> int:
-    if outcome.status == "interrupted":
-        return _INCOMPLETE
-    if below or gate_code == _TRIPPED:
-        return _TRIPPED
-    return gate_code if outcome.status == "completed" else _INCOMPLETE
 
 
 def _resume_command(plan: Plan, config: Config, config_file: Path | None) -> str:

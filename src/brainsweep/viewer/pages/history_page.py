@@ -164,4 +164,7 @@ def _changes(
                 how = "reconfigured" if before[role] == run[role] else f"changed to {run[role]}"
                 for part in parts:
                     changes[part][run["run_id"]][letter] = f"{role} {how}"
+        if before["grader"] != run["grader"]:
+            for part in parts:
+                changes[part][run["run_id"]]["V"] = f"grader changed to version {run['grader']}"
     return {part: dict(by_run) for part, by_run in changes.items()}

@@ -16,7 +16,10 @@ Row = dict[str, Any]
 Query = Mapping[str, str]
 
 # Unlike the `runs` view, this reads no trial.
-_PLANNED = "SELECT * EXCLUDE (settings) FROM stored.runs ORDER BY started_at DESC, run_id DESC"
+_PLANNED = """
+SELECT * EXCLUDE (settings) REPLACE (coalesce(grader, 1) AS grader)
+FROM stored.runs ORDER BY started_at DESC, run_id DESC
+"""
 
 _UNLISTED = "checks, judge_notes, expected_answer, attempt_id, fixture_id, model_version, node"
 

@@ -14,7 +14,7 @@ def runs_page(store: Store, query: Query) -> Page:
     matching = [run["run_id"] for run in every if filters.get("name", run["name"]) == run["name"]]
     with store.database(matching[window.offset :][: window.size]) as database:
         runs = database.rows(
-            "SELECT runs.* EXCLUDE (settings), verdict, accepted "
+            "SELECT runs.* EXCLUDE (settings), verdict, accepted, outdated "
             "FROM runs LEFT JOIN gates USING (run_id) ORDER BY started_at DESC, run_id DESC"
         )
     values = {

@@ -1,0 +1,80 @@
+"""Grades a stored run again with today's checks, in memory and with no model call."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from brainsweep.analysis.counts import Counts, total
+from brainsweep.gate.case_results import CaseResult, Key
+from brainsweep.records.attempt import Verdict
+from brainsweep.records.results import GRADER_VERSION, PROVEN_KINDS, Trial
+from brainsweep.storage.store import Store
+from brainsweep.tasks.trial import grade_stored
+
+
+class _Verdict(NamedTuple):
+    trial_id: str
+    passed: bool | None
+    critical: bool
+    kind: str | None
+
+
+class _Regraded(NamedTuple):
+    results: dict[Key, CaseResult]
+    changed: int  # verdicts
+
+
+class OldGraders:
+    """Remembers what it has graded, since the gate decides anew after each round of trials."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._done: dict[tuple[str, Counts], _Regraded] = {}
+
+    def regrade(self, run_id: str, stored: Mapping[Key, CaseResult]) -> _Regraded:
+        """The run's results by today's grader, and how many verdicts differ from the stored."""
+        state = (run_id, total(result.counts for result in stored.values()))
+        if state not in self._done:
+            self._done[state] = self._regrade(run_id, stored)
+        return self._done[state]
+
+    def _regrade(self, run_id: str, stored: Mapping[Key, CaseResult]) -> _Regraded:
+        verdicts: defaultdict[Key, list[_Verdict]] = defaultdict(list)
+        changed = 0
+        for before, now in self._verdicts(run_id):
+            verdicts[before.model, before.case_id].append(now)
+            changed += before.passed != now.passed
+        return _Regraded(
+            {key: _recount(one, verdicts[key]) for key, one in stored.items()}, changed
+        )
+
+    def _verdicts(self, run_id: str) -> Iterator[tuple[Trial, _Verdict]]:
+        plan = self._store.read_plan(run_id)
+        for record, made in self._store.graded_trials(run_id):
+            trial = record.trial
+            now: Trial | Verdict = trial
+            if trial.grader != GRADER_VERSION and made.fixture is not None:
+                case = plan.locate(trial.slot)[0].case
+                now = grade_stored(case, made.fixture, record.conversations)
+            yield (
+                trial,
+                _Verdict(trial.trial_id, now.passed, bool(now.critical_failure), now.failure_kind),
+            )
+
+
+def _recount(stored: CaseResult, verdicts: list[_Verdict]) -> CaseResult:
+    outcomes = [one.passed for one in verdicts if one.passed is not None]
+    failed = [one for one in verdicts if one.passed is False]
+    failed.sort(key=lambda one: (one.kind not in PROVEN_KINDS, not one.critical))
+    counts = Counts(
+        planned=stored.counts.planned,
+        graded=len(outcomes),
+        errors=stored.counts.graded + stored.counts.errors - len(outcomes),
+        passes=sum(outcomes),
+        critical=sum(one.critical for one in failed),
+        proven=sum(one.kind in PROVEN_KINDS for one in failed),
+        invented=sum(one.kind == "invented_source" for one in failed),
+    )
+    example = failed[0].trial_id if failed else None
+    return replace(stored, counts=counts, example=example, outcomes=outcomes)

@@ -1,0 +1,75 @@
+"""A baseline that another version of the checks graded."""
+
+import json
+from itertools import cycle
+
+import pytest
+
+from brainsweep.gate.gating import gate
+from brainsweep.records import job
+from brainsweep.tasks.checks import CHECKS
+from brainsweep.tasks.checks.finding import Finding
+from support.endpoint import answering, fetching, judge
+from support.gating import invoke
+from support.viewer import Visitor
+
+
+@pytest.fixture
+def night(sweep, monkeypatch):
+    """Runs a sweep. An `old` one is graded by a version 1 that passed any answer."""
+
+    async def run(script, *, old=False, **settings):
+        with monkeypatch.context() as then:
+            if old:
+                then.setattr(job, "GRADER_VERSION", 1)
+                then.setattr("brainsweep.flows.plan.GRADER_VERSION", 1)
+                then.setitem(CHECKS, "answer", lambda _: Finding("anything", "something"))
+            return await sweep(script, repetitions=12, concurrency=1, **settings)
+
+    return run
+
+
+def right_every_other_time():
+    turns = cycle([{}, {"answer": "Wrong"}])
+    return fetching(lambda answer, _: answer | next(turns))
+
+
+async def test_a_stricter_grader_is_no_regression_and_calls_no_model(night, endpoint):
+    before = await night(answering(answer="Wrong"), old=True)
+    today = await night(answering(answer="Wrong"))
+    calls = endpoint.calls.total()
+
+    report = gate(today.store, today.plan.run_id)
+
+    assert (report.verdict, report.cases[0].baseline.passes) == ("pass", 0)
+    assert any("That changed 12 verdicts" in note for note in report.notes)
+    assert endpoint.calls.total() == calls
+    assert [(row["passed"], row["grader"]) for row in before.trials] == [(True, 1)] * 12
+
+
+async def test_a_real_fall_is_still_seen_against_a_named_run_of_another_model(night):
+    before = await night(None, old=True)
+    today = await night(answering(answer="Wrong"))
+
+    assert gate(today.store, today.plan.run_id, before.plan.run_id).verdict == "regression"
+
+
+async def test_the_stored_opinions_of_the_judge_still_count(night, endpoint):
+    verdicts = cycle([judge(), judge(passed=False, score=0)])
+    endpoint.scripts["judge"] = lambda body: next(verdicts)(body)
+    await night(answering(), old=True, judge="openai/judge")
+    today = await night(right_every_other_time(), judge="openai/judge")
+
+    (case,) = gate(today.store, today.plan.run_id).cases
+
+    assert (case.baseline.passes, case.baseline.graded, endpoint.calls["judge"]) == (6, 12, 24)
+
+
+async def test_compare_and_the_history_mark_the_change(night):
+    before, today = await night(answering(), old=True), await night(answering())
+    runs, store = (before.plan.run_id, today.plan.run_id), today.store
+
+    compared = invoke("compare", *runs, "--json", "--store", store.location)
+
+    assert "the grader's doing" in json.loads(compared.stdout)["comparisons"][0]["notes"][0]
+    assert "grader changed to version" in Visitor(store).says("/history")
