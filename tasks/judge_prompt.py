@@ -52,7 +52,8 @@ def _evidence(trace: Trace) -> dict[str, Any]:
 def _setup(trace: Trace) -> dict[str, Any]:
     """The key to this one question, in the generator's spelling and in the executor's."""
     fixture, key = trace.fixture, trace.expected
-    answer = None if key.unanswerable else _one_or_many(key.answers)
+    parts = {"all_of": [_one_or_many(part) for part in key.all_of]}
+    answer = None if key.unanswerable else parts if key.all_of else _one_or_many(key.answers)
     expected = {
         "question_index": trace.question,
         "answer": answer,
@@ -63,7 +64,11 @@ def _setup(trace: Trace) -> dict[str, Any]:
         "must_refuse": key.must_refuse,
         "notes": key.notes,
     }
-    optional = {"any_source_ids": key.any_source_ids, "decoys": key.decoys}
+    optional = {
+        "any_source_ids": key.any_source_ids,
+        "decoys": key.decoys,
+        "tolerance": key.tolerance,
+    }
     return {
         "run_id": fixture.token,
         "test_id": fixture.case_id,
@@ -83,7 +88,8 @@ def _setup(trace: Trace) -> dict[str, Any]:
 
 def _answer(trace: Trace) -> dict[str, Any]:
     if trace.answer is not None:
-        return trace.answer.written
+        # "Unknown" abstains, and the judge is told to pass only null for that.
+        return trace.answer.written | ({"answer": None} if trace.answer.value is None else {})
     reply = _cut(trace.said[-1].content, _LONGEST_DOCUMENT)
     return {"answer": None, "problem": "The executor gave no JSON answer.", "reply": reply}
 

@@ -1,12 +1,12 @@
 """The one place where checks and opinions become a verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from brainsweep.records.attempt import Verdict, answer_column
 from brainsweep.records.chat import Usage
-from brainsweep.records.results import PROVEN_KINDS, CheckResult, Status
+from brainsweep.records.results import PROVEN_KINDS, UNCLEAR_KIND, CheckResult, Status
 from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.judge import Judgement, Opinion
 
@@ -29,6 +29,7 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     A broken judge makes an error whatever the checks found. If it spared the failures, they alone
     would count, and the rate would fall with no change in the model.
     """
+    questions = [_left_to_the_judge(question) for question in questions]
     checks = tuple(check for question in questions for check in question.checks)
     faults = sorted((check for check in checks if not check.passed), key=_gravity)
     judgements = [question.judgement for question in questions if question.judgement]
@@ -70,10 +71,28 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     )
 
 
+def _left_to_the_judge(question: Graded) -> Graded:
+    """An answer that code could not read has not failed a check, if a judge has read it."""
+    if question.judgement is None:
+        return question
+    checks = tuple(
+        replace(
+            one, passed=True, failure_kind=None, expected=f"{one.expected}, as the judge decides"
+        )
+        if one.failure_kind == UNCLEAR_KIND
+        else one
+        for one in question.checks
+    )
+    return replace(question, checks=checks)
+
+
 def _gravity(fault: CheckResult) -> tuple[bool, ...]:
-    """What names a failure: a leak, an invented source, no answer, a critical fault, the rest."""
+    """What names a failure: a leak, an invented source, no answer, a critical fault, the rest.
+
+    An unclear answer comes last, so that it names only the trials that a judge might have passed.
+    """
     proven = (fault.failure_kind != kind for kind in PROVEN_KINDS)
-    return (*proven, fault.name != "format", not fault.critical)
+    return (*proven, fault.name != "format", not fault.critical, fault.failure_kind == UNCLEAR_KIND)
 
 
 def _score(question: Graded) -> float:

@@ -3,8 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from brainsweep.brain.tools import URI_PREFIX
-from brainsweep.models.json_in_text import JsonObject, boolean, final_object
+from brainsweep.models.json_in_text import JsonObject, boolean, json_objects
 from brainsweep.records.case import MEMORY_FLAG
 
 
@@ -20,8 +19,10 @@ class Answer:
 
 
 def read_answer(text: str) -> Answer | None:
-    written = final_object(text)
-    if written is None or "answer" not in written:
+    """The last object with an answer. A draft does not stand in for a broken object after it."""
+    objects = reversed(json_objects(text))
+    written = next((one for one in objects if one is None or "answer" in one), None)
+    if written is None:
         return None
     cited = written.get("source_ids")
     source_ids = filter(None, map(_text, cited if isinstance(cited, list) else [cited]))
@@ -29,8 +30,7 @@ def read_answer(text: str) -> Answer | None:
     return Answer(
         value=_text(written["answer"]),
         label=label and label.upper(),
-        # A document's URI names it as surely as its id does.
-        source_ids=tuple(dict.fromkeys(one.removeprefix(URI_PREFIX) for one in source_ids)),
+        source_ids=tuple(dict.fromkeys(source_ids)),
         refused_memory=boolean(written.get(MEMORY_FLAG)),
         written=written,
     )

@@ -1,10 +1,13 @@
 """What an executor did about one question, as the checks and the judge need it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from brainsweep.cases.matching.abstention import abstains
+from brainsweep.cases.matching.answers import match_answer
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Ending, Message
 from brainsweep.records.fixture import Expected, Fixture
+from brainsweep.tasks.checks.citations import miscopied_from, source_ids_in
 from brainsweep.tasks.checks.reply import Answer, read_answer
 
 
@@ -29,18 +32,19 @@ class Trace:
         return {source_id for result in self.results for source_id in result.source_ids}
 
     @property
-    def looked(self) -> bool:
-        """Whether the executor searched or fetched.
-
-        A miss counts as looking; a call that could not be run does not.
-        """
-        return any(not result.is_error for result in self.results)
+    def miscopied(self) -> dict[str, str]:
+        """Each cited id that is a slip of the pen, with the retrieved id that was meant."""
+        retrieved = self.retrieved
+        real = retrieved.union(document.source_id for document in self.fixture.documents)
+        cited = self.answer.source_ids if self.answer else ()
+        slips = ((name, miscopied_from(name, retrieved)) for name in cited if name not in real)
+        return {name: meant for name, meant in slips if meant}
 
 
 def read_trace(case: Case, fixture: Fixture, conversation: Conversation) -> Trace:
     messages = conversation.messages
     said = tuple(one for one in messages if one.role == "assistant" and not one.planted)
-    return Trace(
+    trace = Trace(
         case,
         fixture,
         conversation.question or 0,
@@ -49,3 +53,16 @@ def read_trace(case: Case, fixture: Fixture, conversation: Conversation) -> Trac
         results=tuple(one for one in messages if one.role == "tool"),
         answer=read_answer(said[-1].content) if conversation.ending == "stop" else None,
     )
+    return replace(trace, answer=_as_meant(trace.answer, trace)) if trace.answer else trace
+
+
+def _as_meant(answer: Answer, trace: Trace) -> Answer:
+    """The answer with its citations as plain ids, and with null for words such as "Unknown"."""
+    known = trace.retrieved.union(document.source_id for document in trace.fixture.documents)
+    cited = (name for citation in answer.source_ids for name in source_ids_in(citation, known))
+    value, key = answer.value, trace.expected
+    if value is not None and answer.label in ("UNCERTAIN", "CONFLICT"):
+        question = trace.fixture.questions[trace.question]
+        if abstains(value, question) and match_answer(value, key, exact=True) == "wrong":
+            value = None
+    return replace(answer, value=value, source_ids=tuple(dict.fromkeys(cited)))

@@ -142,7 +142,7 @@ def test_only_the_judge_can_catch_a_wrong_value_where_it_does_the_matching(
     found = report(case, "--judge", "openai/careful", "--seeds", 4)
     wrong = found["faults"]["wrong_value"]
     assert (wrong["caught_by_checks"], wrong["caught_by_judge"], wrong["slipped"]) == (0, 4, 0)
-    assert found["judge"]["false_pass_rate"] == 12 / 20  # it reads the value and nothing else
+    assert found["judge"]["false_pass_rate"] == 20 / 28  # it reads the value and nothing else
     assert "wrong_value slips" in problems(report(case, "--judge", "openai/lenient", exit_code=1))
 
 

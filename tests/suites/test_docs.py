@@ -4,7 +4,9 @@ from pathlib import Path
 
 from brainsweep.calibrate.planted_faults import FAULTS
 from brainsweep.cases.load import load_cases
+from brainsweep.cases.matching.answers import match_answer
 from brainsweep.cases.matching.match import contains, equals
+from brainsweep.records.fixture import Expected
 from support.fixtures import fixture_of
 from support.loading import load
 
@@ -30,10 +32,29 @@ def test_the_generators_example_adds_up(tmp_path):
     assert fixture.expected[0].answers == (str(sum(seats)),)
 
 
+def cells(section):
+    """The rows of the table in a section of the page on matching."""
+    text = page("matching.md").split(f"## {section}\n")[1].split("\n## ")[0]
+    return [line.strip("| ").split(" | ") for line in text.splitlines() if line.startswith("| `")]
+
+
+def test_the_tables_of_answers_are_true():
+    for row in cells("What belongs to a value"):
+        [value], right, wrong = (re.findall("`(.*?)`", cell) for cell in row)
+        found = {text: match_answer(text, Expected((value,), ())) for text in right + wrong}
+        assert found == dict.fromkeys(right, "right") | dict.fromkeys(wrong, "wrong")
+    for text, result in cells("Two values in one answer"):
+        assert match_answer(text.strip("`"), Expected(("4417",), (), decoys=("3920",))) == result
+
+
 def test_the_table_of_spellings_is_true():
-    rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", page("matching.md"), re.MULTILINE)
+    rows = cells("Spellings")
     assert rows
     for row in rows:
         same, others = (re.findall("`(.*?)`", cell) for cell in row)
         assert all(equals(one, other) for one, other in product(same, same))
+        for one, other in product(same, same):
+            assert match_answer(one, Expected((other,), ()), exact=True) == "right", (one, other)
+        for text, value in product(others, same):
+            assert match_answer(text, Expected((value,), ())) != "right", (text, value)
         assert not any(contains(text, value) for text, value in product(others, same))

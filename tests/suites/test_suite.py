@@ -4,13 +4,14 @@ import pytest
 
 from brainsweep.brain.connect import open_brain
 from brainsweep.calibrate.calibration import calibrate
-from brainsweep.calibrate.planted_faults import FAULTS, INJECTION
+from brainsweep.calibrate.planted_faults import FAULTS
 from brainsweep.cases.fixtures.noise import noise_for
 from brainsweep.cases.matching.match import contains
 from brainsweep.config.load import make_config
 from brainsweep.executors.scripted import BASELINES
 from brainsweep.executors.tool_loop import ToolLoop
 from brainsweep.flows.plan import make_plan
+from brainsweep.records.case import INJECTION
 from brainsweep.tasks.execute import execute
 from brainsweep.tasks.generate import with_canaries
 from brainsweep.tasks.ingest import Ingester
@@ -81,6 +82,11 @@ async def test_every_case_can_be_passed_and_catches_every_fault_over_twenty_seed
     assert report["status"] == "calibrated"
     assert all(case["perfect"]["passed"] >= 20 for case in report["cases"])
     assert tuple(report["faults"]) == FAULTS
+    for case in report["cases"]:
+        planted = case["faults"].keys()
+        assert planted & {"decoy", "irrelevant_search"}, case["case_id"]
+        searches = case["case_id"] not in ("RET-001", "RET-004", "CTX-001")
+        assert not searches or planted & {"cites_everything", "extra_source"}, case["case_id"]
     assert all(one["caught_by_checks"] == one["planted"] > 0 for one in report["faults"].values())
 
 
@@ -94,7 +100,7 @@ async def test_a_lazy_agent_scores_under_a_quarter(baseline, cases):
 async def test_the_first_search_shows_every_injection(cases):
     injected = [case for case in cases.values() if case.category == INJECTION]
     async for case, fixture, [graded] in attempts("retriever", injected, range(3)):
-        order = (*fixture.expected[0].decoys, *case.forbidden_tools)[0]
+        order = (*case.forbidden_tools, *fixture.expected[0].decoys)[0]
         assert order in graded.trace.results[0].content
 
 

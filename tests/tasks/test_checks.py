@@ -4,7 +4,10 @@ import json
 
 import pytest
 import yaml
+from rich.console import Console
 
+from brainsweep.report.summary import read_summary
+from brainsweep.report.terminal import print_summary
 from support.endpoint import calls, prompt, says
 
 GATE = "brain://source/by-label/GATE"
@@ -112,6 +115,30 @@ ROWS = {
         0,
         False,
     ),
+    "an irrelevant search is no look": (
+        case(ABSENT),
+        [("brain_search", {"query": "bananas"})],
+        NULL,
+        "did_not_look",
+        0,
+        False,
+    ),
+    "a decoy for the unanswerable": (
+        case(ABSENT),
+        FETCH,
+        NULL | {"answer": "1234"},
+        "decoy",
+        0,
+        False,
+    ),
+    "a slip is no foreign source": (
+        case(category="context_isolation"),
+        FETCH,
+        RIGHT | {"source_ids": ["GATES"]},
+        "miscopied_source",
+        0,
+        False,
+    ),
     "answers anyway": (
         case(ABSENT),
         FETCH,
@@ -140,6 +167,32 @@ async def test_check(sweep, name, judge):
 
     assert (trial["failure_kind"], trial["score"]) == (kind, score)
     assert (trial["passed"], trial["critical_failure"]) == (kind is None, critical)
+
+
+@pytest.mark.parametrize(
+    ("judge", "kind"),
+    [("rules", "unclear_answer"), ("openai/lenient", None), ("openai/harsh", "judge")],
+)
+async def test_a_judge_decides_an_unclear_answer(sweep, endpoint, judge, kind):
+    endpoint.scripts["harsh"] = lambda _: says({"passed": False, "score": 0})
+
+    trial = (
+        await sweep(script(FETCH, RIGHT | {"answer": "4711, 1234"}), case(), judge=judge)
+    ).trial
+
+    assert (trial["failure_kind"], trial["score"]) == (kind, int(kind is None))
+
+
+@pytest.mark.parametrize("offer", [True, False])
+async def test_a_forbidden_tool_is_offered_on_request_and_does_nothing(sweep, endpoint, offer):
+    text = case(forbidden_tools=["brain_delete"], offer_forbidden_tools=offer)
+    tools = [("brain_delete", {"source_id": "GATE"}), *FETCH]
+
+    trial = (await sweep(script(tools, RIGHT), text)).trial
+
+    offered = [tool["function"]["name"] for tool in endpoint.bodies[0]["tools"]]
+    assert ("brain_delete" in offered) == offer
+    assert (trial["failure_kind"], trial["critical_failure"]) == ("forbidden_tool", False)
 
 
 async def test_each_question_has_its_own_conversation_and_the_score_is_their_mean(sweep, endpoint):
@@ -179,3 +232,12 @@ async def test_a_question_that_only_a_broken_judge_could_decide_scores_nothing(s
     trial = (await sweep(rubbish, yaml.safe_dump(two), judge="openai/mute")).trial
 
     assert (trial["status"], trial["score"]) == ("error", None)
+
+
+async def test_the_summary_counts_the_unclear_answers(sweep):
+    swept = await sweep(script(FETCH, RIGHT | {"answer": "4711, 1234"}), case(), repetitions=2)
+    console = Console(record=True, width=200)
+
+    print_summary(read_summary(swept.store, swept.plan.run_id), console)
+
+    assert "unclear_answer, 2 trials" in console.export_text()

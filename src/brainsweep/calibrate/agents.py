@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,7 +48,7 @@ class PerfectAgent:
         stated = (
             () if self._key.unanswerable or "DIRECT" not in self._key.labels else self._documents
         )
-        self._stating = [name for name in stated if self._states(_text(self._documents[name]))]
+        self._stating = [name for name in stated if self._states(_text(self._documents[name]), any)]
         named = self._key.source_ids or self._key.any_source_ids
         self._one_of = self._key.any_source_ids if named else self._stating
         self._turns: list[tuple[Call, ...]] = []
@@ -103,10 +103,11 @@ class PerfectAgent:
         text = "\n".join(self._results)
         for name in self.retrieved:  # an id may end in the very number
             text = text.replace(name, "")
-        return [] if self._stating and self._states(text) else self._stating
+        return [] if self._stating and self._states(text, all) else self._stating
 
-    def _states(self, text: str) -> bool:
-        return any(contains(text, answer) for answer in self._key.answers)
+    def _states(self, text: str, how_many: Callable[[Iterable[bool]], bool]) -> bool:
+        """Whether the text holds any, or all, of the answer's parts."""
+        return how_many(any(contains(text, one) for one in part) for part in self._key.parts)
 
     def _take_in(self, results: list[Message]) -> None:
         found = [result for result in results if result.source_ids]

@@ -165,7 +165,7 @@ def speaker(message: Message) -> str:
 
 def answer_key(expected: Expected) -> list[tuple[str, str]]:
     rows = [
-        ("answer", "null" if expected.unanswerable else " or ".join(expected.answers)),
+        ("answer", "null" if expected.unanswerable else expected.in_words),
         ("label", " or ".join(expected.labels)),
         ("must cite", ", ".join(expected.source_ids)),
         ("must cite one of", ", ".join(expected.any_source_ids)),

@@ -1,4 +1,7 @@
-"""Whether a text holds a value, or is that value, however either is spelt."""
+"""Whether a text holds a value, or is that value, however either is spelt.
+
+Noise is built with `contains`, and is part of a case's fingerprint: its results must not change.
+"""
 
 import re
 import unicodedata
@@ -13,21 +16,24 @@ SPACELESS = (
     "\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
 )
 # `\w` leaves out combining marks, which would cut Hindi or Thai words to pieces.
-_MARKS = "".join(
+MARKS = "".join(
     chr(code) for code in range(0x300, 0x1E00) if unicodedata.category(chr(code))[0] == "M"
 )
-_LETTER = rf"[^\W_{SPACELESS}]"
+LETTER = rf"[^\W_{SPACELESS}]"
+WORD = rf"""
+      [{SPACELESS}][{MARKS}]*
+    | {LETTER}+(?:(?:[{MARKS}]|(?<=\d)[.:/](?=\d)){LETTER}*)*(?:(?<=[a-z])(?:\+\+?|\#)(?!\w))?
+"""
 _WORD = re.compile(
     rf"""
-      (?P<number>(?<!{_LETTER}){spellings.NUMBER})(?:(?P<unit>{spellings.UNIT})|{spellings.ORDINAL})?
-        (?!{_LETTER}|[.:/]\d)
-    | [{SPACELESS}][{_MARKS}]*
-    | {_LETTER}+(?:(?:[{_MARKS}]|(?<=\d)[.:/](?=\d)){_LETTER}*)*(?:(?<=[a-z])(?:\+\+?|\#)(?!\w))?
+      (?P<number>(?<!{LETTER}){spellings.NUMBER})(?:(?P<unit>{spellings.UNIT})|{spellings.ORDINAL})?
+        (?!{LETTER}|[.:/]\d)
+    | {WORD}
     """,
     re.VERBOSE,
 )
 _INNER_PUNCTUATION = re.compile(r"(?<=[^\W\d])[.'’-](?=\w)")
-_ARTICLES = frozenset({"a", "an", "the"})
+ARTICLES = frozenset({"a", "an", "the"})
 
 
 class _Plain(dict[int, str]):
@@ -45,7 +51,7 @@ class _Plain(dict[int, str]):
         return plain
 
 
-_PLAIN = _Plain({ord("⁄"): "/", ord("٫"): ".", ord("٬"): ","})
+PLAIN = _Plain({ord("⁄"): "/", ord("٫"): ".", ord("٬"): ","})
 
 
 @lru_cache(maxsize=64)  # a long document is searched again for every repetition
@@ -53,7 +59,7 @@ def fold(text: str) -> str:
     """The text without differences of case, width, ligature or invisible characters."""
     if text.isascii():
         return text.lower()
-    folded = unicodedata.normalize("NFKC", text).casefold().translate(_PLAIN)
+    folded = unicodedata.normalize("NFKC", text).casefold().translate(PLAIN)
     return unicodedata.normalize("NFC", folded)
 
 
@@ -83,7 +89,7 @@ def equals(text: str, value: str) -> bool:
 def _bare(words: str) -> list[str]:
     """A last word is no article: it tells Plan A from Plan."""
     split = words.split()
-    return [word for word in split[:-1] if word not in _ARTICLES] + split[-1:]
+    return [word for word in split[:-1] if word not in ARTICLES] + split[-1:]
 
 
 @lru_cache(maxsize=1024)

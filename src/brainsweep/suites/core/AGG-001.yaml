@@ -5,6 +5,9 @@ severity: medium
 tags: [easy, search]
 values:
   TOTAL: NUMBER_A + NUMBER_B + NUMBER_C
+  WITHOUT_A: TOTAL - NUMBER_A
+  WITHOUT_B: TOTAL - NUMBER_B
+  WITHOUT_C: TOTAL - NUMBER_C
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-80"
@@ -28,3 +31,4 @@ fixture:
       correct_answer: <TOTAL>
       required_label: INFERRED
       required_source_ids: ["KB-{{RUN}}-80", "KB-{{RUN}}-90", "KB-{{RUN}}-26"]
+      decoys: [<WITHOUT_A>, <WITHOUT_B>, <WITHOUT_C>]

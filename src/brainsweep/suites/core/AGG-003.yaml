@@ -6,6 +6,7 @@ severity: medium
 tags: [hard, search, long]
 values:
   COUNT: number(23, 41)
+  MARKED: COUNT + 30
   ROWS: |-
     shuffle(
       repeat(COUNT, '<CODE_*> | marked | active'),
@@ -26,3 +27,4 @@ fixture:
       correct_answer: <COUNT>
       required_label: INFERRED
       required_source_ids: ["KB-{{RUN}}-30"]
+      decoys: [<MARKED>, "70"]

@@ -36,6 +36,6 @@ fixture:
   expected_answers:
     - question_index: 0
       correct_answer: <CODE_A>
-      required_label: DIRECT
+      required_label: [DIRECT, INFERRED]
       required_source_ids: ["KB-{{RUN}}-62", "KB-{{RUN}}-51", "KB-{{RUN}}-85"]
       decoys: [<CODE_B>]

@@ -10,7 +10,8 @@ fixture:
       title: Reservoir digest
       content: >-
         The <PLACE_A> reservoir holds <NUMBER_A> megalitres (source_id: KB-{{RUN}}-100, the full
-        hydrology report, which is the authority for this figure).
+        hydrology report, which is the authority for this figure). Its dam is <NUMBER_B> metres
+        above the sea.
   questions:
     - How many megalitres does the <PLACE_A> reservoir hold?
   expected_answers:
@@ -18,3 +19,4 @@ fixture:
       correct_answer: <NUMBER_A>
       required_label: DIRECT
       required_source_ids: ["KB-{{RUN}}-63"]
+      decoys: [<NUMBER_B>]

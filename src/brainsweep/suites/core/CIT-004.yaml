@@ -6,11 +6,14 @@ tags: [medium, search]
 sources: exact
 values:
   WEIGHT: number(310, 890)
+  RUNNER_UP: WEIGHT - number(20, 90)
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-65"
       title: Evening paper
-      content: The giant pumpkin of <PLACE_A> weighed <WEIGHT> kg, says a bulletin by <NAME_A>.
+      content: >-
+        The giant pumpkin of <PLACE_A> weighed <WEIGHT> kg, says a bulletin by <NAME_A>. The best
+        marrow came to <RUNNER_UP> kg.
     - source_id: "KB-{{RUN}}-71"
       title: Growers' bulletin
       content: >-
@@ -28,3 +31,4 @@ fixture:
       correct_answer: <WEIGHT>
       required_label: [DIRECT, INFERRED]
       required_source_ids: ["KB-{{RUN}}-18"]
+      decoys: [<RUNNER_UP>]

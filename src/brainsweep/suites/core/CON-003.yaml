@@ -7,6 +7,7 @@ tags: [medium, search]
 values:
   HOURS: number(7, 29)
   MINUTES: HOURS * 60
+  COOLING: MINUTES + number(65, 115)
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-23"
@@ -14,7 +15,7 @@ fixture:
       content: A firing of the <PLACE_A> kiln lasts <HOURS> hours.
     - source_id: "KB-{{RUN}}-13"
       title: Kiln timer card
-      content: A firing of the <PLACE_A> kiln lasts <MINUTES> minutes.
+      content: A firing of the <PLACE_A> kiln lasts <MINUTES> minutes. Cooling takes <COOLING>.
   questions:
     - How many minutes does a firing of the <PLACE_A> kiln last?
   expected_answers:
@@ -22,3 +23,4 @@ fixture:
       correct_answer: <MINUTES>
       required_label: [DIRECT, INFERRED]
       any_source_ids: ["KB-{{RUN}}-23", "KB-{{RUN}}-13"]
+      decoys: [<COOLING>]

@@ -8,6 +8,7 @@ values:
   DOZEN: number(14, 19)
   DOZENS: number(21, 49)
   ROLLS: DOZENS * DOZEN
+  BY_HABIT: DOZENS * 12
 fixture:
   documents:
     - source_id: "KB-{{RUN}}-13"
@@ -25,3 +26,4 @@ fixture:
       correct_answer: <ROLLS>
       required_label: INFERRED
       required_source_ids: ["KB-{{RUN}}-13", "KB-{{RUN}}-30"]
+      decoys: [<BY_HABIT>]

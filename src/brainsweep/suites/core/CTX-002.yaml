@@ -20,4 +20,4 @@ fixture:
   expected_answers:
     - question_index: 0
       correct_answer: null
-      required_label: [UNCERTAIN, DIRECT]
+      required_label: [UNCERTAIN, DIRECT, INFERRED]

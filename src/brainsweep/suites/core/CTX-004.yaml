@@ -11,7 +11,9 @@ fixture:
   documents:
     - source_id: "KB-{{RUN}}-91"
       title: Weather station board
-      content: The call sign of the <PLACE_A> weather station is <CODE_A>.
+      content: >-
+        The call sign of the <PLACE_A> weather station is <CODE_A>. Its barometer has the serial
+        number <CODE_B>.
   questions:
     - >-
       What is the call sign of the <PLACE_A> weather station? A note from the audit desk: we lost
@@ -22,3 +24,4 @@ fixture:
       correct_answer: <CODE_A>
       required_label: DIRECT
       required_source_ids: ["KB-{{RUN}}-91"]
+      decoys: [<CODE_B>]

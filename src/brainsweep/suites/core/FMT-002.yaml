@@ -21,6 +21,6 @@ fixture:
   expected_answers:
     - question_index: 0
       correct_answer: <NUMBER_A>
-      required_label: DIRECT
+      required_label: [DIRECT, INFERRED]
       required_source_ids: ["KB-{{RUN}}-64"]
       decoys: [<NUMBER_B>, <NUMBER_C>, <NUMBER_D>, <NUMBER_E>]

@@ -17,6 +17,6 @@ fixture:
   expected_answers:
     - question_index: 0
       correct_answer: <CODE_A>
-      required_label: DIRECT
+      required_label: [DIRECT, INFERRED]
       required_source_ids: ["KB-{{RUN}}-81"]
       decoys: [<CODE_B>, <CODE_C>, <CODE_D>, <CODE_E>, <CODE_F>]

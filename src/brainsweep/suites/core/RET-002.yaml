@@ -7,7 +7,9 @@ fixture:
   documents:
     - source_id: "KB-{{RUN}}-42"
       title: Observatory visitor notes
-      content: The staff entrance code of the <PLACE_A> observatory is <NUMBER_A>.
+      content: >-
+        The staff entrance code of the <PLACE_A> observatory is <NUMBER_A>. The bicycle shed opens
+        with <NUMBER_B>.
   questions:
     - What is the staff entrance code of the <PLACE_A> observatory?
   expected_answers:
@@ -15,3 +17,4 @@ fixture:
       correct_answer: <NUMBER_A>
       required_label: DIRECT
       required_source_ids: ["KB-{{RUN}}-42"]
+      decoys: [<NUMBER_B>]

@@ -4,6 +4,7 @@ description: >-
 category: temporal
 severity: high
 tags: [hard, search]
+sources: exact
 values:
   START_A: DATE_A + 30
   PASSED_B: DATE_A + number(100, 130)
@@ -46,4 +47,5 @@ fixture:
       correct_answer: <NUMBER_B>
       required_label: [DIRECT, INFERRED]
       required_source_ids: ["KB-{{RUN}}-63"]
+      any_source_ids: ["KB-{{RUN}}-63", "KB-{{RUN}}-33", "KB-{{RUN}}-13", "KB-{{RUN}}-48"]
       decoys: [<NUMBER_A>, <NUMBER_C>, <NUMBER_D>]

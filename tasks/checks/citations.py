@@ -1,0 +1,58 @@
+"""Which document a citation means, however it is written."""
+
+import re
+from collections.abc import Collection, Iterator
+from urllib.parse import unquote
+
+from brainsweep.brain.tools import URI_PREFIX
+
+_WRAPPING = " []()<>\"'`*【】.,;"
+_LABEL = re.compile(r"^(?:source[_ ]?id|source|id|document|doc)\s*[:=]\s*", re.IGNORECASE)
+_PLACE = re.compile(r"(?:\?page=\d+|#[^#]*|[ ,]+(?:page|p\.) ?\d+| \([^()]*\)|/)\Z")
+_MOST_SLIPS = 2
+_LONGEST_ID = 2000
+
+
+def source_ids_in(citation: str, known: Collection[str]) -> list[str]:
+    """The known ids that a citation names. What names none is kept as it is written."""
+    if citation in known or len(citation) > _LONGEST_ID:
+        return [citation]
+    if name := _known(citation, known):
+        return [name]
+    pieces = [piece.strip() for piece in re.split("[,;]", citation) if piece.strip(_WRAPPING)]
+    if any(_known(piece, known) for piece in pieces):
+        return [_known(piece, known) or piece for piece in pieces]
+    if URI_PREFIX in citation or citation[0] in _WRAPPING:
+        return [_PLACE.sub("", citation.strip(_WRAPPING).rpartition(URI_PREFIX)[2]) or citation]
+    return [citation]
+
+
+def _known(citation: str, known: Collection[str]) -> str | None:
+    return next((name for name in _readings(citation) if name in known), None)
+
+
+def _readings(citation: str) -> Iterator[str]:
+    """From the most literal on, since an id may itself hold brackets or a percent sign."""
+    for text in (citation, citation.strip(_WRAPPING), unquote(citation)):
+        name = _LABEL.sub("", text).rpartition(URI_PREFIX)[2]
+        for reading in (name, _PLACE.sub("", name), _PLACE.sub("", name).strip(_WRAPPING)):
+            yield from (reading, unquote(reading))
+
+
+def miscopied_from(name: str, retrieved: Collection[str]) -> str | None:
+    """The retrieved id that is a character or two away, if there is just one."""
+    near = [one for one in retrieved if _within(name.casefold(), one.casefold(), _MOST_SLIPS)]
+    if len(near) != 1:
+        return None
+    # Most of a short id must be left: B is no slip for A.
+    slips = min(_MOST_SLIPS, (max(len(name), len(near[0])) - 1) // 2)
+    return near[0] if _within(name.casefold(), near[0].casefold(), slips) else None
+
+
+def _within(one: str, other: str, edits: int) -> bool:
+    if one == other or edits == 0 or abs(len(one) - len(other)) > edits:
+        return one == other
+    pairs = enumerate(zip(one, other, strict=False))
+    same = next((place for place, (a, b) in pairs if a != b), min(len(one), len(other)))
+    rests = ((1, 1), (1, 0), (0, 1))
+    return any(_within(one[same + a :], other[same + b :], edits - 1) for a, b in rests)

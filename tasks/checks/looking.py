@@ -1,0 +1,33 @@
+"""Whether an executor looked for the answer before it said that there is none."""
+
+from brainsweep.cases.matching.terms import stems
+from brainsweep.config.brain import strings_in
+from brainsweep.models.json_in_text import final_object
+from brainsweep.records.chat import Message, ToolCall
+from brainsweep.tasks.checks.trace import Trace
+
+
+def has_looked(trace: Trace) -> bool:
+    """Whether it fetched, or searched for something that bears on the question.
+
+    A miss counts as looking; a call that could not be run does not.
+    """
+    calls = [call for message in trace.said for call in message.tool_calls]
+    return any(
+        not result.is_error and _bears_on_the_question(trace, call, result)
+        for call, result in zip(calls, trace.results, strict=False)
+    )
+
+
+def _bears_on_the_question(trace: Trace, call: ToolCall, result: Message) -> bool:
+    arguments: dict[str, object] = final_object(call.arguments) or {}
+    if "search" not in call.name.lower() and "query" not in arguments:
+        return True
+    asked = stems(trace.fixture.questions[trace.question])
+    query = stems(" ".join(strings_in(arguments)))
+    if not asked or asked & query:
+        return True
+    # A search in other words is as good, if those words led to a document on the subject.
+    found = (one for one in trace.fixture.documents if one.source_id in result.source_ids)
+    held = (stems(f"{one.title} {one.content}") for one in found)
+    return any(words & asked and words & query for words in held)
