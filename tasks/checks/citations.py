@@ -22,7 +22,7 @@ def source_ids_in(citation: str, known: Collection[str]) -> list[str]:
     pieces = [piece.strip() for piece in re.split("[,;]", citation) if piece.strip(_WRAPPING)]
     if any(_known(piece, known) for piece in pieces):
         return [_known(piece, known) or piece for piece in pieces]
-    if URI_PREFIX in citation or citation[0] in _WRAPPING:
+    if URI_PREFIX in citation or re.fullmatch(r"[\[(<`][^\[\]()<>`]+[\])>`]", citation):
         return [_PLACE.sub("", citation.strip(_WRAPPING).rpartition(URI_PREFIX)[2]) or citation]
     return [citation]
 
