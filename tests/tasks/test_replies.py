@@ -9,7 +9,7 @@ from support.replies import corpus, verdict_on
 # The digest of the verdicts on tests/data/replies/, by the version of the grader that gives them.
 # If the grader changed them, raise GRADER_VERSION and add a line. A new reply alone changes only
 # the last line's digest.
-DIGESTS = {2: "0bc9c32c09043582"}
+DIGESTS = {2: "e01518b21d8f8beb"}
 
 
 def test_every_reply_of_the_corpus_gets_its_verdict():

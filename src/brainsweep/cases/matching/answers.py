@@ -147,7 +147,11 @@ class _Answer:
                 return "hedged"
         if stance == "current":
             return "former" if self._past and self._decoys and not self._is_head(at) else "stated"
-        if stance == "stated" or (stance == "former" and self._past):
+        # "When did it open?" is itself about the past, and "originally in 1987" answers it.
+        past = self._past or (
+            not self._decoys and re.search(r"\b(?:did|was|were)\b", self._question)
+        )
+        if stance == "stated" or (stance == "former" and past and self._is_alone(claim)):
             return "stated"
         if stance == "hedged" and self._is_restated(at):
             return "stated"
@@ -157,6 +161,9 @@ class _Answer:
         if stance == "hedged":
             return "stated" if any(self._hedges_alike(at, *one) for one in value.stated) else stance
         return "stated" if stance in own else stance
+
+    def _is_alone(self, claim: _Claim) -> bool:
+        return self._past or not self._names_another(claim)
 
     def _quotes(self, sentence: Reading) -> bool:
         return sentence.text.strip(" .") in self._reading.text

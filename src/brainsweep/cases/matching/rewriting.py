@@ -23,7 +23,7 @@ SCALES = {
 }
 _RAISED = re.compile("[⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _VULGAR = re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])")
-_MARKUP = re.compile(r"\*\*+|(?<!\d)\*|\*(?! ?\d)|`|(?<!\w)_+|(?<!_)_+(?!\w)|\\(?=[$%])")
+_MARKUP = re.compile(r"\*\*+|(?<!\d)(?<!\d )\*|\*(?! ?\d)|`|(?<!\w)_+|(?<!_)_+(?!\w)|\\(?=[$%])")
 # A unit's symbol keeps its letter case, unless it is a word that other patterns look for.
 _SYMBOL = re.compile(
     r"""(?:(?<=\d)|(?<=\d[ -]))(?=[a-zµμ]?[A-ZΩ])(?!(?i:
@@ -47,6 +47,8 @@ _FRACTION = re.compile(
 _HAN_DECIMAL = re.compile(
     r"(?<![\d.,])(\d{1,9}(?:,\d{3})*(?:\.\d{1,9})?) ?(万亿|[百千]万|[千万萬亿億])"
 )
+_DIGIT = "(?:zero|one|two|three|four|five|six|seven|eight|nine)"
+_SPOKEN_DECIMALS = re.compile(rf"(?<= point ){_DIGIT}(?: {_DIGIT}){{1,9}}\b")
 _PHRASES = tuple(
     (re.compile(pattern), plain)
     for pattern, plain in {
@@ -93,6 +95,9 @@ def rewritten(text: str, *, dated: bool) -> str:
     text = re.sub(r"[^\S\n]+", " ", text)
     for pattern, plain in _PHRASES:
         text = pattern.sub(plain, text)
+    text = _SPOKEN_DECIMALS.sub(
+        lambda found: re.sub(r"\W", "", spellings.in_digits(found[0])), text
+    )
     if dated:
         text = spellings.plain_dates(text)
     text = _FRACTION.sub(_fraction, _HAN_DECIMAL.sub(_han_decimal, text))

@@ -29,8 +29,8 @@ _NUMBER = r"[$€£¥]?-?\d[\d.,:/]*(?: ?[%a-z°]+){0,2}"
 _OR = r"(?:\b(?:and/or|or|oder|ou|или|أو|vs\.?|versus)\b|或者?|还是|または|もしくは|또는)"
 _MAYBE = r"(?:maybe|perhaps|possibly|probably|alternatively|potentially)"
 _NOT = (
-    r"(?:\b(?:not|never|neither|nor|no longer|no way|nicht|keine?[nmr]?|pas|no es|no son|não|не"
-    r"|ليس)\b|不是|并非|而非|不)"
+    r"(?:\b(?:not|never|neither|nor|no longer|no way|hardly|far from"
+    r"|nicht|keine?[nmr]?|pas|no es|no son|não|не|ليس)\b|不是|并非|而非|不)"
 )
 _INSTEAD = (
     r"\b(?:rather than|instead of|other than|as opposed to|unlike|except(?: for)?|excluding|"
@@ -67,7 +67,7 @@ _SOMEBODY_ELSE = re.compile(
 _BE = r"(?:is|are|was|were|being|(?:has|have|had)(?: since| now)? been|has|would be|seems|got)"
 _CHANGE = (
     r"\b(?:chang|updat|mov|raise|rose|increas|decreas|reduc|lower|went|fell|cut|switch|revis|renam|"
-    r"extend|correct|up\b|down\b)"
+    r"relocat|transferr|migrat|extend|correct|up\b|down\b)"
 )
 # Words that may stand between a negation and its value.
 _LINKING = stems(
@@ -156,7 +156,9 @@ def _is_denied(before: str, after: str, lead: str, question: str) -> bool:
         return True
     noun = r"(?: [a-z]+)??"
     if re.match(
-        rf"{noun}(?:{_RELATIVE}(?:{_BE}|should be|must be) | ?\()(?:\w+ly )?{_WRONG}\b", after
+        rf"{noun}(?:{_RELATIVE}(?:{_BE}|should be|must be) | ?\((?=[a-z ]+\)))"
+        rf"(?:\w+ly )?{_WRONG}\b",
+        after,
     ):
         return True
     denial = re.match(rf"{_RELATIVE}(?:{_BE}|does|did|do|will|can) not\b([^,.;()]*)", after)
@@ -191,13 +193,14 @@ def _is_former(before: str, after: str, lead: str, rest: str) -> bool:
         return True
     gone = rf"(?:now |since |later |\w+ly )?{_GONE}\b"
     # "Ann replaced Bob" says nothing of the kind about Ann.
-    passive = r"(?= (?:by|with|in|on|since|last|as)\b| ?(?:[^\w ]|\Z))"
+    passive = r"(?= (?:by|with|in|on|since|last|as)\b| ?(?:[^\w :]|\Z))"
     if re.match(
-        rf"(?: [a-z]+)??(?:{_RELATIVE}{_BE} {gone}|,? \(?{gone}{passive}| \({gone})", after
+        rf"(?: [a-z]+)??(?:{_RELATIVE}{_BE} {gone}|,? \(?{gone}{passive}| \({gone}\))", after
     ):
         return True
     if re.match(
-        rf"{_RELATIVE}{_BE} (?:the|an?|his|her|their|its) {_EARLIER}\b| ?\({_EARLIER}[a-z ]*\)",
+        rf"{_RELATIVE}{_BE} (?:the|an?|his|her|their|its) {_EARLIER}\b"
+        rf"| ?\((?:{_EARLIER}|(?:old|former|previous) \w+)\)",
         after,
     ):
         return True
@@ -230,7 +233,8 @@ def _is_hedged(before: str, after: str, amount: Amount | None) -> bool:
         low = re.search(r"\d ?([a-z]+) ?(?:-|to) ?\Z", before)
         if low and spelt_alike(canonical(low[1]), amount.unit):
             return True
-        other = rf"(?:\w+ ){{0,3}}?{_NUMBER}|\W*(?:some|another|other|not\b)"
+        vague = r"some|another|other|not\b|an? (?:hour|day|week|month|year)"
+        other = rf"(?:\w+ ){{0,3}}?{_NUMBER}|\W*(?:{vague})"
         if re.match(rf"\W{{0,3}}(?:{_OR}|o\b|{_MAYBE})\W{{0,2}}(?:{other})", after):
             return True
         if re.search(

@@ -27,7 +27,7 @@ _BELOW = (
 )
 _ABOVE = (
     "(?:more|greater|higher|larger|longer|older|warmer|hotter|faster|heavier|bigger|taller) than|"
-    "over|above|exceed(?:s|ing)?|in excess of|upwards of"
+    "over|above|beyond|exceed(?:s|ing)?|in excess of|upwards of"
 )
 _NOT = "(?:no|not|never|nothing)(?: be| to)?"
 _BOUNDS = {
@@ -39,6 +39,10 @@ _BOUNDS = {
     "менее|меньше|少于|小于|低于|不到",
     ">": rf"(?<![-=])>|{_ABOVE}|mehr als|über|plus de|más de|более|больше|超过|大于|多于|高于",
 }
+# "Not be kept for more than 5 days" is "be kept for no more than 5 days".
+_DISTANT_NOT = re.compile(
+    rf"\b(?:not|never) ((?:(?!but |and )[a-z]+ ){{1,4}})(?=(?:{_ABOVE}|{_BELOW}) \W?\d)"
+)
 _BOUNDS_AFTER = {
     "≤": r" ?(?:(?:or|and) (?:less|fewer|lower|below|under|younger)\b(?! than)|at (?:the )?most\b|"
     r"max(?:imum)?\b(?! \w)|以下|以内)",
@@ -139,7 +143,7 @@ class Reading:
 @lru_cache(maxsize=256)
 def read(text: str, dated: bool = False) -> Reading:
     """Dates are rewritten only on request, so that `12 ships` is in `in May 12 ships`."""
-    text = rewritten(text, dated=dated)
+    text = _DISTANT_NOT.sub(r"\1no ", rewritten(text, dated=dated))
     terms = tuple(
         Word(found[0].lower(), *found.span()) if found["word"] else _amount(found)
         for found in _TERM.finditer(text)
@@ -165,7 +169,7 @@ def _amount(found: re.Match[str]) -> Amount:
     for sign, pattern in _AFTER.items():
         if not bound and (limit := pattern.match(text, end)):
             bound, end = sign, limit.end()
-    if isinstance(number, Fraction) and text.startswith(" below 0", end):
+    if isinstance(number, Fraction) and (text.startswith(" below 0", end) or unit in ("BC", "BCE")):
         number = -number
     return Amount(number, found.start(), found.end(), end, bound, unit, glued, kind, per)
 
@@ -188,7 +192,7 @@ def _number(found: re.Match[str]) -> Fraction | str:
         number **= int(found["power"])
     number *= Fraction(10) ** int(found["exponent"] or 0)
     number *= SCALES.get((found["scale"] or found["letter"] or "").lower(), 1)
-    return -number if found["minus"] or found["sign"] else number
+    return Fraction(-number if found["minus"] or found["sign"] else number)
 
 
 def stems(text: str) -> set[str]:
