@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from brainsweep.brain import connect
+from brainsweep.doctor.probe import probe_before_sweep
 from brainsweep.flows.cleanup import clean_after_crash
 from brainsweep.flows.context import Context
 from brainsweep.flows.outcome import Outcome
@@ -42,6 +43,7 @@ def run_plan(plan: Plan, context: Context) -> RunResult:
     config, gate = context.config, None
     preflight(plan, context)
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
+        probe_before_sweep(plan, config, context.store)
         leftovers = clean_after_crash(plan, context)
         with engines(config, context.verbose):
             from brainsweep.flows.sweep import sweep

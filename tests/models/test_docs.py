@@ -30,6 +30,6 @@ def test_each_documented_entry_is_accepted_and_has_a_price(example, tmp_path, mo
 
 def test_the_hosted_models_that_are_named_are_ones_that_the_sdks_list():
     known = {*get_args(ChatModel), *get_args(get_args(Model)[0])}
-    text = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    text = "".join(page.read_text() for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"))
     named = set(re.findall(r"(?:openai|anthropic|azure)/((?:gpt|claude)-[\w.-]+)", text))
     assert named and named <= known

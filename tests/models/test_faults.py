@@ -118,6 +118,8 @@ async def test_a_400_is_not_tried_again_names_its_cause_and_stops_nothing():
         (422, {"message": "Extra inputs are not permitted"}, "fatal"),
         (400, {"message": "messages.3.name: Extra inputs are not permitted"}, "rejected"),
         (408, {}, "broken"),
+        (200, {"code": "bio_policy"}, "filtered"),
+        (200, {"code": "misalignment_policy_violation"}, "rejected"),
     ],
 )
 def test_each_providers_errors_are_understood(status, body, fault):

@@ -12,6 +12,7 @@ import typer
 from brainsweep.cli.authoring.brain_command import brain
 from brainsweep.cli.authoring.calibrate_command import calibrate
 from brainsweep.cli.authoring.check_command import check
+from brainsweep.cli.authoring.doctor_command import doctor
 from brainsweep.cli.authoring.draft_command import draft
 from brainsweep.cli.authoring.init_command import init
 from brainsweep.cli.authoring.schema_command import schema
@@ -45,6 +46,7 @@ app.command()(sql)
 app.command()(compact)
 app.command()(compare)
 app.command()(gate)
+app.command()(doctor)
 app.command()(check)
 app.command()(calibrate)
 app.command()(init)

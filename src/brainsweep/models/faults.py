@@ -29,7 +29,8 @@ _OVERFLOW = re.compile(
 )
 _FILTER = re.compile(
     r'"content_filter"|content_policy_violation|filtering policy|(prompt|input) was flagged'
-    r"|content violates usage guidelines|data_inspection_failed",  # xAI, Alibaba
+    r"|content violates usage guidelines|data_inspection_failed"  # xAI, Alibaba
+    r'|"(bio|cyber)_policy"',
     re.IGNORECASE,
 )
 # Trying again would roll the model's own failure again.
@@ -48,11 +49,12 @@ _SETTING = re.compile(
     r"(unsupported|unknown|unrecognized)[ _](parameter|value|request argument)|unknown_field"
     r"|extra inputs are not permitted|extraneous key|invalid schema for function"
     r"|(tools?|tool (use|calling)|function calling)\b.{0,40}\b(not supported|unsupported)"
-    r"|(doesn't|does not) support (tool|function)|only supported in v1/responses"
+    r"|(doesn't|does not) support (tool|function)"
     r"|is (not supported|deprecated) (for|with|on) this model|cannot both be specified"
     r"|maximum allowed number of output tokens|max_tokens is too large|exceeds the model limit",
     re.IGNORECASE,
 )
+_ONLY_RESPONSES = re.compile(r"(use|only supported in) /?v1/responses")
 _IN_MESSAGES = re.compile(r"(messages|input|contents)['\"]?[\[./,] ?\d")
 # A 403 from a guardrail or a firewall, which has read the request.
 _ONE_CONVERSATION = re.compile(
@@ -117,11 +119,11 @@ def _meaning(status: int, details: str, wait: float | None) -> tuple[Fault, str]
         return "filtered", ""
     if _NO_PARSER.search(details):
         return "fatal", TOOL_PARSER_ADVICE
-    if status == 403 and _ONE_CONVERSATION.search(details):
+    if (status == 403 and _ONE_CONVERSATION.search(details)) or "_policy_violation" in details:
         return "rejected", ""
     if status == 407:
         return "fatal", " Check the user and password in HTTP_PROXY and HTTPS_PROXY."
-    if status in (400, 404) and "v1/responses" in details:
+    if status in (400, 404) and _ONLY_RESPONSES.search(details):
         return "fatal", " Set `api: responses` in the model's entry, with that API's parameters."
     if status in (401, 403) or (status == 400 and _KEY.search(details)):
         return "fatal", " Check the API key and what it may use."

@@ -1,0 +1,60 @@
+"""`brainsweep doctor`."""
+
+import json
+from typing import Annotated
+
+from typer import Exit, Option
+
+from brainsweep.cli import options
+
+
+def doctor(
+    config: options.ConfigFile = None,
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "-m", help="A model to try. Repeatable. Default: the config's."),
+    ] = None,
+    generator: options.Generator = None,
+    judge: options.Judge = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Try each model, the judge, the brain and the store, for a few hundred tokens."""
+    import asyncio
+    from dataclasses import asdict
+
+    from brainsweep.config.load import load_config
+    from brainsweep.display.console import make_console, print_spend, say
+    from brainsweep.doctor.examination import examine
+    from brainsweep.models.model_set import ModelSet
+    from brainsweep.redaction import redact
+
+    settings = load_config(config, model=model, generator=generator, judge=judge, store=store)
+    if not model and "model" not in settings.model_fields_set:
+        # A config that names no model to test has its entries tried.
+        entries = [
+            name for name in settings.models if name not in (settings.generator, settings.judge)
+        ]
+        settings = settings.model_copy(update={"model": tuple(entries) or settings.model})
+    console, models = make_console(stderr=as_json), ModelSet(settings)
+    found = []
+
+    async def report() -> None:
+        async with models:
+            async for one in examine(settings, models):
+                found.append(one)
+                line = redact(f"{one.outcome:<6}  {one.part:<9}  {one.name}: {one.detail}")
+                say(console, line, {"failed": "bold red", "note": "yellow"}.get(one.outcome, ""))
+
+    asyncio.run(report())
+    if spends := models.drain_spend():
+        print_spend("Cost", spends, console)
+    code = next((one.exit_code for one in found if one.exit_code), 0)
+    if as_json:
+        whole = {
+            "checks": [*map(asdict, found)],
+            "costs": [*map(asdict, spends)],
+            "exit_code": code,
+        }
+        print(redact(json.dumps(whole, indent=2)))
+    raise Exit(code)
