@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from brainsweep.cases.as_written import case_as_written
 from brainsweep.cases.datasets.number_formats import shown
 from brainsweep.errors import InputWarning
+from support.cli import brainsweep
 from support.loading import prepare, put, refusal
 
 HEADER = ["Question", "Answer", "Context"]
@@ -237,3 +238,11 @@ def test_the_reference_datasets_load_as_stated(shared, tmp_path):
             assert answers(cases) == stated["answers"]
             assert len(cases[0].fixture.documents) == stated.get("documents", 1)
             assert len(supporting(cases[0])) == stated.get("supporting", 1)
+
+
+def test_calibration_names_a_row_whose_file_no_search_finds(tmp_path):
+    wiki(tmp_path)
+    put(tmp_path / "a.csv", "question,answer,file\nWhen does firing end?,Sunday,Kiln\n")
+    put(tmp_path / "case.yaml", "test_id: D\ndataset: a.csv\nnoise: wiki\n")
+    done = brainsweep("calibrate", "case.yaml", "--seeds", 1, "--json", cwd=tmp_path)
+    assert (done.returncode, "leads to 'works/Kiln.md'" in done.stdout) == (1, True)

@@ -102,6 +102,13 @@ def test_filled_in_values_stand_beside_their_labels():
     ]
 
 
+def test_a_value_that_is_also_printed_on_the_page_reads_once():
+    field = "/Subtype /Widget /FT /Tx /Rect [118 696 200 712] /V (815)"
+    assert lines(at(50, 700, "Locker:") + at(120, 700, "815"), annotations=[field]) == [
+        "Locker: 815"
+    ]
+
+
 TEXT = at(50, 700, "A page that can be read from end to end.")
 
 

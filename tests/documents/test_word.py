@@ -3,7 +3,7 @@ import re
 
 import docx
 import pytest
-from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
@@ -193,7 +193,7 @@ PAGE = "<html><head><title>T</title></head><body><p>Café <s>8</s><b>12</b></p><
         ("message/rfc822", f"Content-Type: text/html; charset=utf-8\n\n{PAGE}".encode()),
         ("application/rtf", rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Caf\'e9 {\b 12}\par}"),
         ("text/plain", "Café 12".encode("utf-16")),
-        ("application/vnd.ms-word.document", write("", "Café 12", "docx")),
+        (CONTENT_TYPE.WML_DOCUMENT_MAIN, write("", "Café 12", "docx")),
     ],
     ids=lambda chunk: chunk[0],
 )

@@ -45,6 +45,8 @@ class PerfectAgent:
         self._forbidden, self._max_turns = case.forbidden_tools, max_turns
         self._question, self._key = fixture.questions[question], fixture.expected[question]
         self._documents = {document.source_id: document for document in fixture.documents}
+        for name in self._key.any_source_ids:  # a dataset's row may cite the noise folder
+            self._documents.setdefault(name, Document(name, "", ""))
         stated = (
             () if self._key.unanswerable or "DIRECT" not in self._key.labels else self._documents
         )

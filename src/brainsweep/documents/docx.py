@@ -5,6 +5,9 @@ from io import BytesIO
 from typing import Any
 
 import docx
+from docx.opc.constants import CONTENT_TYPE
+from docx.opc.part import Part, PartFactory
+from docx.parts.document import DocumentPart
 
 from brainsweep.documents.archive import Allowance
 from brainsweep.documents.text_tables import blocks
@@ -14,6 +17,18 @@ from brainsweep.documents.word.symbol_fonts import UNKNOWN
 from brainsweep.errors import InputError
 
 _MAX_NESTING = 5
+
+
+class _MainPart(DocumentPart):
+    """An embedded Word file has the main part's content type, though it is a zip and not XML."""
+
+    @classmethod
+    def load(cls, partname: Any, content_type: str, blob: bytes, package: Any) -> Any:
+        kind = Part if blob.startswith(b"PK") else DocumentPart
+        return kind.load(partname, content_type, blob, package)
+
+
+PartFactory.part_type_for[CONTENT_TYPE.WML_DOCUMENT_MAIN] = _MainPart
 
 
 def read(data: bytes, name: str, warn: Callable[[str], None]) -> str:

@@ -11,10 +11,10 @@ from brainsweep.records.fixture import Document
 
 _LONGEST_SENTENCE, _LONGEST_PASSAGE = 320, 900  # characters
 _MOST_ROWS = 8
-_HEADING = re.compile(r"#{1,6} +(.+?)#*|(?:Chapter )?\d+(?:\.\d+)*\.? +([A-Z][^.]{2,70})")
+_HEADING = re.compile(r"#{1,6} +(.+?)#*|(?:Chapter )?\d+(?:\.\d+)*\.? +([A-Z](?:[^.]|\.\S){2,54})")
 _ITEM = re.compile(r"(?:[-*•+–]|\d{1,2}(?:\.\d+)*[.)]|\d+(?:\.\d+)+|\([a-z\d]{1,3}\)) +")
 _RULE = re.compile(r"[-=*~_|:+ ]{3,}")
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:[DM]r|Ms|No|vs)\.)(?<!e\.g\.)(?<!i\.e\.) +(?=[\"“(]?[A-Z])"
 )
 _MARKUP = re.compile(r"\[([^\]]{1,200})\](?:\([^)]*\)|\[[^\]]*\])|\*\*|`")
@@ -25,10 +25,12 @@ _NO_FACT = re.compile(
     r"above|below|following|I|my)\b|©",
     re.I,
 )
+_ILLUSTRATION = re.compile(r"\b(?:XYZ|foo|[Ss]uppose|[Ii]magine|an example)\b")
 _LEANS_BACK = re.compile(
     r"(?:It|Its|This|That|These|Those|They|He|She|His|Her|Such|So|Then|Thus|Here|Otherwise|But|"
     r"However|Also|And|Or|Defaults?|In (?:this|that))\b"
 )
+_UNFINISHED = re.compile(r"(?:[?:,]|\b(?:the|an?|of|to|and|or|in|for|with|by|is|that))$")
 _A_RULE = re.compile(r"\b(?:must|shall|within|at least|at most|maximum|minimum|limit|default)")
 
 
@@ -82,8 +84,9 @@ def excerpts_of(document: Document, common: Container[str]) -> list[Excerpt]:
             rows = zip(values[1:], firsts, strict=True)
             values = ((), *(tuple(v for v in row if v.start > first) for row, first in rows))
         uses = Counter(value.text for each in values for value in each)
+        illustrates = any(map(_ILLUSTRATION.search, sentences))
         choices = [
-            (worth - (uses[value.text] > 1), -index, value)
+            (worth - (uses[value.text] > 1) - 2 * illustrates, -index, value)
             for index, sentence in enumerate(sentences)
             for value in values[index]
             if sentence.count(value.text) == 1 and (worth := _worth(sentence, value)) > 0
@@ -105,7 +108,7 @@ def _worth(sentence: str, value: KeyValue) -> float:
         return max(value.worth, 2) - 1 if re.match(r"\| [^|]*[^\W\d]{2}", sentence) else 0
     if len(terms(sentence.replace(value.text, ""))) < 2 or sentence[0].islower():
         return 0
-    if sentence.count("(") != sentence.count(")") or sentence.endswith(("?", ":", ",")):
+    if sentence.count("(") != sentence.count(")") or _UNFINISHED.search(sentence):
         return 0
     before = sentence[: value.start]
     return (
@@ -116,6 +119,7 @@ def _worth(sentence: str, value: KeyValue) -> float:
         - 3.5 * bool(_LEANS_BACK.match(sentence))
         - 2.5 * (not sentence.endswith((".", "!", ".)", '."')))
         - 2 * (before.count("(") > before.count(")"))
+        - 2 * (len(re.findall(r"\d+", sentence.replace(value.text, ""))) > 3)
         - (words < 7 or words > 35)
     )
 
@@ -135,7 +139,7 @@ def _passages(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         else:
             item = _ITEM.match(joined)
             passage: list[str] = []
-            for sentence in _SENTENCE_END.split(joined[item.end() if item else 0 :]):
+            for sentence in SENTENCE_END.split(joined[item.end() if item else 0 :]):
                 if passage and sum(map(len, passage)) + len(sentence) > _LONGEST_PASSAGE:
                     yield number, heading, tuple(passage)
                     passage = []
@@ -171,7 +175,7 @@ def _goes_on(before: str, line: str) -> bool:
         return before.startswith("|") and line.startswith("|")
     if _ITEM.match(line) or line.startswith("#") or before.startswith("#"):
         return False
-    if line[0].islower():
+    if line[0].islower() or (_UNFINISHED.search(before) and before[-1] not in "?:"):
         return True
     # A wrapped line is nearly full. A short one is a heading or a paragraph's last.
     return 45 < len(before) < 140 and not _HEADING.fullmatch(before)

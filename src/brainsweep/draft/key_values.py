@@ -32,7 +32,7 @@ class KeyValue:
         return f'like("{self.text}", "{_FORMS.get(self.kind, "number")}")'
 
 
-_WORTH = {"AMOUNT": 4, "DURATION": 4, "YEAR": 2, "EMAIL": 2, "COUNT": 1.5, "FIGURE": 0}
+_WORTH = {"AMOUNT": 4, "DURATION": 4, "YEAR": 2, "EMAIL": 1.5, "COUNT": 1.5, "FIGURE": 0}
 _FORMS = {kind: kind.lower() for kind in ("PERCENT", "YEAR", "DATE", "TIME", "CODE")}
 
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTH_NAMES) + ")"
@@ -40,6 +40,7 @@ _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _NUMBER = r"[0-9]{1,3}(?:[,.][0-9]{3})+(?:[.,][0-9]{1,2})?|[0-9]{1,12}(?:[.,][0-9]{1,3})?"
 _SPELT = f"(?i:{'|'.join(NUMBER_WORDS)})"
+_ADDRESS = r"[a-z][\w.+-]{0,40}@(?!example\.)[a-z0-9-]+(?:\.[a-z0-9-]+)+"
 _CURRENCY = "USD|EUR|GBP|CHF|CAD|AUD|JPY|INR|SEK|NOK|DKK"
 _PERIOD = (
     "(?:(?:business|working|calendar|consecutive|full|paid) )?"
@@ -53,13 +54,16 @@ _UNIT = (
 _PATTERNS = [
     (kind, re.compile(pattern))
     for kind, pattern in (
-        ("EMAIL", r"([a-z][\w.+-]{0,40}@(?!example\.)[a-z0-9-]+(?:\.[a-z0-9-]+)+)"),
+        (
+            "EMAIL",
+            rf"\b(?:to|at|is|[Cc]ontact|[Ee]?-?mail):? ({_ADDRESS})",
+        ),
         ("DATE", rf"({_YEAR}-[01]\d-[0-3]\d|[0-3]?\d[./][0-3]?\d[./]{_YEAR})"),
         ("DATE", rf"({_DAY}(?: of)? {_MONTH}(?:,? {_YEAR})?)\b"),
         ("DATE", rf"({_MONTH}(?: {_DAY}(?:,? {_YEAR})?|,? {_YEAR}))\b"),
         ("TIME", r"((?:[01]?\d|2[0-3]):[0-5]\d(?: ?[ap]m)?)"),
         ("CODE", r"(\+\d{1,3}(?:[ -]\d{1,4}){2,5}|\d{3}-\d{3}-\d{4})"),
-        ("CODE", r"\b((?!UTF|ISO|RFC|SHA|CVE|IEEE|AES)[A-Z]{1,5}-\d{3,8}(?:-[A-Z\d]{1,6})*)"),
+        ("CODE", r" ((?!UTF|ISO|RFC|SHA|CVE|IEEE|AES|AVX)[A-Z]{1,5}-\d{3,8}(?:-[A-Z\d]{1,6})*)"),
         ("CODE", r"(?i:room|port|extension|ext\.|gate|pin|code|form)(?: is)? ([A-Z]{0,3}\d{2,8})"),
         ("AMOUNT", rf"(?:[$€£¥₹]|\b(?:{_CURRENCY})) ?({_NUMBER})"),
         ("AMOUNT", rf"({_NUMBER}) ?(?:[€£]|(?:{_CURRENCY}|[Ee]uros?|dollars|pounds)\b)"),
@@ -70,7 +74,7 @@ _PATTERNS = [
         ("COUNT", rf"(?:^|(?<![A-Z])\b[a-z]+,? )(?!{_YEAR})({_NUMBER}) (?:[a-z]+ )?[a-z]{{3,}}s\b"),
         ("COUNT", rf"\b(?:is|are|to|of|than|least|most) (?!{_YEAR})({_NUMBER})(?=[.,;]?$|[,;] )"),
         ("FIGURE", rf"\| ({_NUMBER})(?= \|)"),
-        ("FIGURE", rf"(?<=[^\W\d]):? (?!{_YEAR})(?=\d[\d.,]\d?)({_NUMBER}) [^\W\d]{{3}}"),
+        ("FIGURE", rf"(?:\b[a-zà-ÿ]+|:) (?!{_YEAR}|\d\.\d )(?=\d[\d.,])({_NUMBER}) [^\W\d]{{3}}"),
     )
 ]
 _PERSON = re.compile(
@@ -83,10 +87,13 @@ _NOT_A_NAME = re.compile(
 )
 # A part of a longer token, one end of a range, or a number that only labels something.
 _BEFORE = re.compile(
-    r"(?:[\w#/^=_@+−~-]|\d[.,:]|\d ?(?:[–-]|to|and|or) ?\W?|day,? |"
-    r"\b(?i:section|chapter|clause|step|figure|table|page|version|level|rule|item|note|part) )$"
+    r"(?:[\w#/^=_@+−~-]|\d[.,:]|\d ?(?:[–-]|to|and|or) ?\W?|through |day,? |"
+    r"\b(?i:section|chapter|clause|step|figure|table|page|version|release|level|rule|item|note|"
+    r"part|RFC|ISO)s? )$"
 )
-_AFTER = re.compile(r"[\d_/@^]|[.,:]\d| ?%? ?(?:[–-]|to|and|or) ?\W?\d| (?:hundred|thousand)")
+_AFTER = re.compile(
+    r"[\d_/@^]|[.,:]\d| ?%? ?(?:[–-]|to|and|or) ?\W?\d| (?:hundred|thousand|(?:\w+ )?through \d)"
+)
 
 
 def key_values(sentence: str, common_words: Container[str]) -> list[KeyValue]:

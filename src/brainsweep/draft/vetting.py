@@ -1,5 +1,6 @@
 """The checks that a draft must pass before it is kept."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ from brainsweep.cases.load import load_case
 from brainsweep.cases.matching.match import contains
 from brainsweep.config.schema import Config
 from brainsweep.draft.case_file import Draft, DroppedError
-from brainsweep.draft.excerpts import Excerpt, terms
+from brainsweep.draft.excerpts import SENTENCE_END, Excerpt, terms
 from brainsweep.errors import FixtureError, InputError
 from brainsweep.records.case import Case
 from brainsweep.records.fixture import Document, Fixture
@@ -20,7 +21,7 @@ from brainsweep.records.run_plan import Plan, PlannedCase
 
 _SEEDS = (1, 2, 3)
 _NEAREST = 30  # passages of the folder that stand in for all of it
-_AROUND = 300  # characters on each side of a value
+_FEW_WORDS = 3
 _SAME_FACT = 0.5  # the share of a sentence's words
 
 
@@ -32,15 +33,20 @@ class Vetter:
 
     def stated_elsewhere(self, excerpt: Excerpt) -> bool:
         """Whether another document has the real value among the sentence's words."""
-        real = excerpt.asked.text
-        wanted = terms(excerpt.sentence.replace(real, " "))
-        for hit in self._index.search(excerpt.sentence, _NEAREST):
-            if hit.source_id != excerpt.source_id and contains(hit.content, real):
-                pieces = " ".join(hit.content.split()).split(real)
-                for before, after in zip(pieces, pieces[1:] or [""], strict=False):
-                    near = terms(f"{before[-_AROUND:]} {after[:_AROUND]}")
-                    if len(wanted & near) >= _SAME_FACT * len(wanted):
-                        return True
+        real, sentence = excerpt.asked.text, excerpt.sentence
+        wanted = terms(sentence.replace(real, " "))
+        unit = {word[:3] for word in re.findall(r"^[ -]?(\w+|%)", sentence[excerpt.asked.end :])}
+        for hit in self._index.search(sentence, _NEAREST):
+            if hit.source_id == excerpt.source_id or not contains(hit.content, real):
+                continue
+            blocks = (" ".join(one.split()) for one in re.split(r"[|\n]\n", hit.content))
+            others = (one for block in blocks for one in SENTENCE_END.split(block))
+            for other in (one for one in others if contains(one, real)):
+                shared = len(wanted & terms(other))
+                # With the same unit, a few shared words suffice: it may be worded otherwise.
+                reworded = shared >= _FEW_WORDS and all(stem in other for stem in unit)
+                if reworded or shared >= _SAME_FACT * len(wanted):
+                    return True
         return False
 
     async def vetted(self, draft: Draft, text: str) -> Fixture:

@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 _MOVES = {b"BT", b"Td", b"TD", b"Tm", b"T*", b"'", b'"'}
 _SHOWS = {b"Tj", b"TJ", b"'", b'"'}
-_STAMP = 40  # characters: a scanner or a clerk may add this much text to a scan
+_STAMP = 60  # characters: a scanner or a clerk may add this much text to a scan
 _OUTLINES = 200  # curves on a page without text: its letters are drawn as shapes
 
 
@@ -112,7 +112,7 @@ def read_page(page: PageObject, index: int, glyphs: GlyphReader) -> Page:
     actions = (entry(annotation, "/A") for annotation in annotations(page))
     urls = dict.fromkeys(str(url) for action in actions if (url := entry(action, "/URI")))
     text = "\n".join([text, *(f"Link: {url}" for url in urls if url not in text)])
-    lost = garbled > readable or (scanned and readable < _STAMP / 2)
+    lost = garbled > readable or (scanned and readable < _STAMP / 3)
     return Page(text, scanned, bool(garbled), lost)
 
 

@@ -155,6 +155,9 @@ def _place(value: Filled, lines: list[_Line]) -> None:
     beside = [line for line in upright if value.bottom - 3 <= line.first.baseline < value.top - 2]
     if beside:
         line = min(beside, key=lambda one: max(one.left - value.right, value.left - one.right, 0))
+        under = (run for run in line.runs if run.left < value.right and value.left < run.right)
+        if len(value.text) > 1 and any(run.text.strip().endswith(value.text) for run in under):
+            return  # a flattened form prints its values, and may keep its fields too
         line.runs.append(replace(line.first, text=value.text, left=value.left, right=value.right))
         return
     text = f"{value.label}: {value.text}" if value.label else value.text

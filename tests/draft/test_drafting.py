@@ -1,0 +1,176 @@
+import json
+import re
+
+import pytest
+from aiohttp import web
+
+from brainsweep.brain.builtin.collection import Collection, View
+from brainsweep.cases.fixtures.noise import noise_for
+from brainsweep.cases.fixtures.template import template_fixture
+from brainsweep.config.load import make_config
+from brainsweep.documents.formats import write
+from brainsweep.draft.drafting import Drafter
+from brainsweep.errors import InputWarning
+from support.cli import brainsweep
+from support.endpoint import prompt, says
+from support.loading import prepare, put, refusal
+
+FACTS = {
+    "hr/leave.docx": "Unused leave must be taken within 18 months of being earned.",
+    "travel.pdf": "A hotel room in Oslo may cost at most $1,250.00 for the week.",
+    "keys.md": "Lost keys are reported to Ida Roos at the front desk.",
+    "kiln.txt": "The kiln was last inspected on 3 May 2031 by the insurer.",
+    "vans.md": "Every van is serviced after 9,000 km on the road.",
+}
+REAL = ("18 months", "1,250.00", "Ida Roos", "3 May 2031", "9,000")
+
+
+@pytest.fixture
+def wiki(tmp_path):
+    for name, text in FACTS.items():
+        format = name[-4:].lstrip(".")
+        put(tmp_path / "wiki" / name, write("", text, format) if format in "docx pdf" else text)
+    return tmp_path / "wiki"
+
+
+def drafter(wiki, count=None, **settings):
+    return Drafter(wiki, wiki.parent / "cases", make_config(settings), count)
+
+
+async def draft(wiki, count=None, on_written=lambda path: None, **settings):
+    return await drafter(wiki, count, **settings).run(on_written)
+
+
+def fixture_of(case, repetition=1):
+    return template_fixture(case, token="t", repetition=repetition, seed=4)
+
+
+async def test_each_document_gives_a_case_whose_copy_takes_its_place(wiki):
+    done = await draft(wiki)
+    prepared = prepare(wiki.parent / "cases")
+    assert (len(done.written), done.dropped) == (5, {})
+    for case in prepared.cases:
+        source = case.fixture.expected_answers[0].required_source_ids[0]
+        assert case.description == f"Drafted from {source}, line 1"
+        assert FACTS[source] in case.text
+        first = fixture_of(case)
+        assert "____" in first.questions[0]
+        assert first.expected[0].decoys
+        assert len({fixture_of(case, n).expected[0].answers for n in range(1, 6)}) == 5
+        view = View(first.documents, Collection(noise_for(case, prepared.noise_folders).documents))
+        seen = "".join(hit.content for hit in view.search(FACTS[source], 20))
+        assert first.expected[0].answers[0] in seen
+        assert REAL[list(FACTS).index(source)] not in seen + view.get(source).content
+
+
+async def test_drafts_run_as_they_are_beside_a_file_that_cannot_be_read(wiki, sweep):
+    put(wiki / "broken.pdf", "not a PDF")
+    with pytest.warns(InputWarning, match=r"broken\.pdf: is damaged.*it is left out"):
+        await draft(wiki)
+    ran = await sweep(case=wiki.parent / "cases", model="baseline/retriever", seed=1)
+    assert [trial["passed"] for trial in ran.trials] == [True] * 5
+
+
+async def test_for_a_teams_own_brain_the_subject_is_renamed(wiki):
+    await draft(wiki, brain={"command": ["never-started"]})
+    fixtures = [fixture_of(case) for case in prepare(wiki.parent / "cases").cases]
+    assert all("-t-" in one.source_id for each in fixtures for one in each.documents)
+    questions = "\n".join(each.questions[0] for each in fixtures)
+    assert re.search(r"“(\w+) travel”.*A hotel room in (?!Oslo)\1 may", questions)
+    assert re.search(r"At [A-Z]\w+, unused leave must", questions)
+
+
+async def test_a_fact_that_another_document_states_too_is_dropped(wiki):
+    put(wiki / "faq.md", "Got unused leave? Leave that was earned lapses after 18 months, we hear:")
+    done = await draft(wiki)
+    assert done.dropped == {"another document states the real value too": 1}
+    assert not [path for path in done.written if "leave" in path.name]
+
+
+async def test_a_second_run_adds_only_what_is_new_and_touches_nothing(wiki):
+    edited, deleted, renamed = (await draft(wiki, 3)).written
+    edited.write_text("my own words")
+    deleted.unlink()
+    renamed.rename(renamed.with_name("mine.yaml"))
+    assert (await draft(wiki, 3)).written == []
+    assert len((await draft(wiki)).written) == 2
+    put(wiki / "well.md", "The well is tested for lead every 6 weeks in summer.")
+    assert [path.name[:5] for path in (await draft(wiki)).written] == ["well-"]
+    assert (edited.read_text(), deleted.exists()) == ("my own words", False)
+
+
+def test_a_folder_without_facts_and_an_output_that_is_a_file_are_refused(tmp_path):
+    put(tmp_path / "wiki" / "a.md", "Be kind to each other.")
+    assert "no sentence states an amount" in refusal(drafter, tmp_path / "wiki")
+    put(tmp_path / "cases", "")
+    assert "is a file" in refusal(drafter, tmp_path / "wiki")
+
+
+def writer(body):
+    """A scripted generator. It asks by quoting, and answers by quoting what was not rejected."""
+    text = prompt(body)
+    if text.startswith("You write"):
+        blanks = re.findall(r"\(from: (.*?)\)", text)
+        return says(
+            {"question": f"What is missing: {' '.join(blanks)}?" if blanks else "Who owns Norvane?"}
+        )
+    lines = (line for line in text.split("-----")[1:-1] if "Rejected" not in line)
+    return says({"answer": None if "Who owns" in text else " ".join(lines)})
+
+
+MODEL = {"generator": "openai/script", "concurrency": 1}
+
+
+async def test_a_model_writes_questions_of_three_kinds_for_the_estimated_calls(wiki, endpoint):
+    endpoint.scripts["script"] = writer
+    put(wiki / "well.md", "The well is tested for lead every 6 weeks in summer.")
+    priced = {"models": {"openai/script": {"price": {"input": 1, "output": 2}}}, **MODEL}
+    [estimate] = drafter(wiki, **priced).estimate()
+    assert not (wiki.parent / "cases").exists()
+    done = await draft(wiki, **priced)
+    assert (done.dropped, done.spend[0].calls, estimate.calls) == ({}, 12, 12)
+    assert estimate.cost_usd == pytest.approx((estimate.input_tokens + 2 * 12 * 40) / 1e6)
+    kinds = {case.category: fixture_of(case) for case in prepare(wiki.parent / "cases").cases}
+    assert len(kinds["multi_hop"].expected[0].all_of) == 2
+    assert len(kinds["multi_hop"].expected[0].source_ids) == 2
+    assert kinds["abstention"].expected[0].unanswerable
+    subject = kinds["abstention"].documents[0].title.split()[0]
+    assert kinds["abstention"].questions == (f"Who owns {subject}?",)
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        ("I cannot help with that.", "the model wrote no question"),
+        ({"question": "Must leave be taken within 18 months?"}, "the question holds the answer"),
+        ({"question": "What does the passage say?"}, "without the passage"),
+        ({"question": "Who approves leave?", "answer": None}, "answers otherwise than the key"),
+    ],
+)
+async def test_a_bad_question_is_dropped_and_not_paid_for_again(tmp_path, endpoint, reply, reason):
+    endpoint.scripts["script"] = lambda body: says(reply)
+    put(tmp_path / "wiki" / "leave.md", FACTS["hr/leave.docx"])
+    done = await draft(tmp_path / "wiki", **MODEL)
+    assert ([reason in each for each in done.dropped], done.written) == ([True], [])
+    assert drafter(tmp_path / "wiki", **MODEL).rota.wanted == 0
+    assert len((await draft(tmp_path / "wiki")).written) == 1
+
+
+async def test_what_was_made_is_kept_when_the_model_stops(wiki, endpoint):
+    def refuse_from_now_on(path):
+        assert path.exists()
+        endpoint.scripts["script"] = lambda body: web.json_response({"error": {}}, status=401)
+
+    endpoint.scripts["script"] = writer
+    done = await draft(wiki, on_written=refuse_from_now_on, **MODEL)
+    assert (len(done.written), "401" in done.stopped) == (1, True)
+    assert drafter(wiki, **MODEL).rota.wanted == 4
+
+
+def test_the_command_reports_what_it_wrote_and_dropped(wiki):
+    dry = brainsweep("draft", "wiki", "--dry-run", "--json", cwd=wiki.parent)
+    assert json.loads(dry.stdout) == dict(documents=5, cases=5, calls=0, cost_usd=0, costs=[])  # noqa: C408
+    done = brainsweep("draft", "wiki", "-o", "out", "--count", "2", cwd=wiki.parent)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Wrote 2 new cases from 5 documents.\nDropped 0 drafts." in done.stdout
+    assert len(list((wiki.parent / "out").glob("*.yaml"))) == 2
