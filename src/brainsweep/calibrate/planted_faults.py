@@ -79,7 +79,9 @@ def faulty_scripts(
     ):
         yield "extra_source", saying(source_ids=[*cited, one_of(extra)])
     unneeded = set(perfect.retrieved) - allowed
-    if asks_for_no_other(case) and (len(unneeded) > 3 or any(map(is_look_alike, unneeded))):
+    # The checks cannot know whether a document of a noise folder bears on the question.
+    own = unneeded.intersection(document.source_id for document in fixture.documents)
+    if asks_for_no_other(case) and (len(own) > 3 or any(map(is_look_alike, unneeded))):
         yield "cites_everything", saying(source_ids=perfect.retrieved)
     if cited:
         yield "miscopied_source", saying(source_ids=[f"{cited[0]}x", *cited[1:]])
