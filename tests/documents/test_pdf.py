@@ -92,13 +92,14 @@ def test_filled_in_values_stand_beside_their_labels():
         widget(30, 660, radio % "Air"),
         widget(130, 660, radio % "Sea"),
         widget(50, 620, "/FT /Tx /T (f1) /TU (Remarks) /V (Fragile)"),
+        widget(50, 602, "/FT /Tx /T (Boxes) /V (3)"),
         widget(200, 700, "/FT /Tx /F 2 /V (hidden)"),
         widget(250, 700, "/FT /Tx /Ff 8192 /V (password)"),
         "/Subtype /FreeText /Rect [120 576 200 592] /Contents (4 May)",
     ]
     labels = at(50, 700, "Buyer:") + at(50, 680, "Gate:") + at(50, 660, "Air") + at(150, 660, "Sea")
     assert lines(labels + at(50, 580, "Date:"), annotations=annotations) == [
-        *("Buyer: Zoë", "Gate: North", "☐ Air ☒ Sea", "Remarks: Fragile", "Date: 4 May")
+        *("Buyer: Zoë", "Gate: North", "☐ Air ☒ Sea", "Remarks: Fragile", "Boxes: 3", "Date: 4 May")
     ]
 
 

@@ -131,7 +131,7 @@ def _passages(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         joined = " ".join(lines)
         if lines[0].startswith("|"):
             header, *rows = (" ".join(row.replace("|", " | ").split()) for row in lines)
-            rows = [row for row in rows if row.count("|") > 2]
+            rows = [row for row in rows if row.count("|") > 2 and len(row) < _LONGEST_PASSAGE]
             for start in range(0, len(rows), _MOST_ROWS):
                 yield number + start, heading, (header, *rows[start : start + _MOST_ROWS])
         elif len(lines) == 1 and (found := _HEADING.fullmatch(joined)) and len(joined) < 90:

@@ -17,6 +17,7 @@ _WORD_GAP, _CELL_GAP = 0.15, 1.0
 _LINE_PITCH = 1.45  # lines that are closer than this are one wrapped text
 _ROW_PITCH = 3.0  # lines that are further apart than this are not one column
 _CELL_WIDTH = 12
+_UNPRINTED = 360  # the angle of a value's own line, which no other value may take for its label
 
 
 @dataclass(slots=True)
@@ -165,8 +166,9 @@ def _place(value: Filled, lines: list[_Line]) -> None:
     over = [line for line in above if line.left < value.right and value.left < line.right]
     nearest = min(over or above, key=lambda line: line.first.baseline, default=None)
     place = next((at + 1 for at, line in enumerate(lines) if line is nearest), 0)
-    # The angle is no real one, so that no other value takes this line for its label.
-    lines.insert(place, _Line([Glyph(text, value.left, value.right, value.bottom, 1, angle=360)]))
+    while place < len(lines) and lines[place].first.angle == _UNPRINTED:
+        place += 1
+    lines.insert(place, _Line([Glyph(text, value.left, value.right, value.bottom, 1, _UNPRINTED)]))
 
 
 def _text(line: _Line) -> str:
