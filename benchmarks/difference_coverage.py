@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 from brainsweep.analysis.counts import Counts
-from brainsweep.analysis.paired import Pair, paired_difference
+from brainsweep.analysis.paired import Pair, paired_difference, suite_difference
 
 REPETITIONS = 5
 SIZES = (1, 5, 50)
@@ -16,20 +16,20 @@ SIZES = (1, 5, 50)
 SPREADS = {"alike": 1000, "varied": 2, "nearly all or nothing": 0.3}
 
 
-def draw(rng, draws, cases, concentration):
+def draw(rng, draws, cases, concentration, on_these):
     """True values, and each trial's outcome. Of a lone case, the truth is its own rate."""
     means = rng.uniform(size=(draws, 1))
     rates = rng.beta(means * concentration, (1 - means) * concentration, (draws, cases))
     passed = rng.uniform(size=(draws, cases, REPETITIONS)) < rates[..., None]
-    return (rates if cases == 1 else means)[:, 0], passed
+    return rates.mean(axis=1) if on_these or cases == 1 else means[:, 0], passed
 
 
-def difference_coverage(rng, draws, cases, concentration, *, by_fixture):
-    (truths_a, a), (truths_b, b) = (draw(rng, draws, cases, concentration) for _ in "ab")
+def difference_coverage(rng, draws, cases, concentration, *, by_fixture, on_these=False):
+    (truths_a, a), (truths_b, b) = (draw(rng, draws, cases, concentration, on_these) for _ in "ab")
     counts = np.stack([a.sum(axis=2), b.sum(axis=2), (a & b).sum(axis=2)], axis=2).tolist()
     covered = 0
     for truth, rows in zip(truths_b - truths_a, counts, strict=True):
-        interval = paired_difference(
+        interval = (suite_difference if on_these else paired_difference)(
             [
                 Pair(
                     Counts(graded=REPETITIONS, passes=one),
@@ -50,14 +50,15 @@ def main():
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
 
-    print("| Cases | Their rates | Two models | Two runs |\n|---|---|---|---|")
+    print("| Cases | Their rates | Two models | Two runs | On these cases |\n|---|---|---|---|---|")
     for cases in SIZES:
         for label, concentration in SPREADS.items() if cases > 1 else [("any", 1000)]:
             setting = (rng, arguments.draws, cases, concentration)
             print(
                 f"| {cases} | {label} "
                 f"| {difference_coverage(*setting, by_fixture=True):.1%} "
-                f"| {difference_coverage(*setting, by_fixture=False):.1%} |",
+                f"| {difference_coverage(*setting, by_fixture=False):.1%} "
+                f"| {difference_coverage(*setting, by_fixture=True, on_these=True):.1%} |",
                 flush=True,
             )
 

@@ -18,6 +18,14 @@ from brainsweep.storage.store import open_store
 REPETITIONS = 5
 # The beta distribution's concentration: the lower, the more the cases differ.
 SPREADS = {"alike": 1000, "unequal": 2, "nearly all or nothing": 0.3}
+SUITES = {
+    "any rate": lambda chance, size: chance.uniform(size=size),
+    "all pass": lambda chance, size: np.ones(size),
+    "all fail": lambda chance, size: np.zeros(size),
+    "each passes or fails": lambda chance, size: chance.integers(2, size=size).astype(float),
+    "the same, 2% lapses": lambda chance, size: 0.98 * chance.integers(2, size=size),
+    "all pass, 2% lapses": lambda chance, size: np.full(size, 0.98),
+}
 _STAND_INS = {
     "cases": f"SELECT DISTINCT run_id, case_id, ['m'] AS models, 'all' AS category, "
     f"{REPETITIONS} AS repetitions FROM drawn",
@@ -25,7 +33,7 @@ _STAND_INS = {
 }
 
 
-def intervals(statuses: NDArray[np.int64]) -> NDArray[np.float64]:
+def intervals(statuses: NDArray[np.int64], prefix: str = "") -> NDArray[np.float64]:
     """Low and high for each draw, from draws x cases x repetitions of 0 fail, 1 pass, 2 error."""
     with tempfile.TemporaryDirectory() as folder, open_store(folder).database() as database:
         database.rows(
@@ -41,8 +49,10 @@ def intervals(statuses: NDArray[np.int64]) -> NDArray[np.float64]:
             database.rows(f"CREATE TABLE drawn_{table} AS FROM stored.{table}")
             database.rows(f"INSERT INTO drawn_{table} BY NAME {rows}")
             database.rows(f"CREATE OR REPLACE VIEW stored.{table} AS FROM drawn_{table}")
-        scores = database.rows("SELECT ci_low, ci_high FROM model_scores ORDER BY run_id::INT")
-    return np.array([(score["ci_low"], score["ci_high"]) for score in scores], dtype=float)
+        scores = database.rows(
+            f"SELECT {prefix}ci_low, {prefix}ci_high FROM model_scores ORDER BY run_id::INT"
+        )
+    return np.array([tuple(score.values()) for score in scores], dtype=float)
 
 
 def simulate(draws: int, cases: int, spread: float, errors: float = 0) -> tuple[float, float]:
@@ -57,6 +67,17 @@ def simulate(draws: int, cases: int, spread: float, errors: float = 0) -> tuple[
     return float(np.mean((low <= truths) & (truths <= high))), float(np.nanmean(high - low))
 
 
+def simulate_suite(draws: int, cases: int, kind: str) -> tuple[float, float]:
+    """The same for the interval on these cases, whose truth is the mean of their own rates."""
+    chance = np.random.default_rng([cases, len(kind)])
+    rates = SUITES[kind](chance, (draws, cases))
+    passed = chance.uniform(size=(draws, cases, REPETITIONS)) < rates[..., None]
+    low, high = intervals(passed.astype(np.int64), "suite_").T
+    truths = rates.mean(axis=1)
+    held = (low - 1e-12 <= truths) & (truths <= high + 1e-12)
+    return float(np.mean(held)), float(np.mean(high - low))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--draws", type=int, default=4000)
@@ -66,6 +87,10 @@ def main() -> None:
     print(f"{'coverage (mean width)':24}" + "".join(f"{n:>10} cases" for n in (1, 5, 50)))
     for name, setting in settings.items():
         cells = (simulate(draws, cases, *setting) for cases in (1, 5, 50))
+        print(f"{name:24}" + "".join(f"{share:9.1%} ({width:.2f})" for share, width in cells))
+    print("on these cases")
+    for name in SUITES:
+        cells = (simulate_suite(draws, cases, name) for cases in (1, 5, 50))
         print(f"{name:24}" + "".join(f"{share:9.1%} ({width:.2f})" for share, width in cells))
 
 

@@ -29,7 +29,7 @@ def make_plan(config: Config) -> Plan:
     register_config(config)
     prepared = prepare_cases(config)
     check_roles(config)
-    _check_judge(prepared.cases, config.judge)
+    check_judge(prepared.cases, config.judge)
     plan = Plan(
         **_new_run(),
         name=config.name,
@@ -50,7 +50,12 @@ def make_plan(config: Config) -> Plan:
         ),
         settings=storable_settings(config),
         noise_folders=prepared.noise_folders,
+        interleaved=True,
     )
+    return within_bounds(plan)
+
+
+def within_bounds(plan: Plan) -> Plan:
     if plan.planned > MOST_TRIALS:
         raise InputError(f"this plans {plan.planned:,} trials; a run holds at most {MOST_TRIALS:,}")
     return plan
@@ -69,11 +74,18 @@ def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetition
         parent,
         **_new_run(),
         kind="confirmation",
+        interleaved=True,
+        extended_to=(),
         parent_run_id=parent.run_id,
         seed=secrets.randbelow(2**31),
         models=in_order({model for _, model in pairs}),
         cases=tuple(
-            replace(one, repetitions=repetitions, models=in_order(suspects[one.case.test_id]))
+            replace(
+                one,
+                repetitions=repetitions,
+                first_repetitions=None,
+                models=in_order(suspects[one.case.test_id]),
+            )
             for one in parent.cases
             if one.case.test_id in suspects
         ),
@@ -82,11 +94,13 @@ def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetition
 
 def regrade_plan(parent: Plan, config: Config) -> Plan:
     """The parent's trials, slot for slot, under the config's judge."""
-    _check_judge((planned.case for planned in parent.cases), config.judge)
+    check_judge((planned.case for planned in parent.cases), config.judge)
     return replace(
         parent,
         **_new_run(),
         kind="regrade",
+        rekeyed=(),
+        keeps_opinions=False,
         parent_run_id=parent.run_id,
         judge=config.judge,
         judge_fingerprint=model_fingerprint(config.judge, config),
@@ -100,7 +114,7 @@ def _new_run() -> dict[str, Any]:
     return {"run_id": run_id, "started_at": now, "grader": GRADER_VERSION}
 
 
-def _check_judge(cases: Iterable[Case], judge: str) -> None:
+def check_judge(cases: Iterable[Case], judge: str) -> None:
     for case in cases:
         if case.match == "judge" and judge == RULES_JUDGE:
             cause = f"{case.test_id} has `match: judge`, which needs a model: pass --judge MODEL"

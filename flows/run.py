@@ -53,7 +53,7 @@ def run_plan(plan: Plan, context: Context) -> RunResult:
                 from brainsweep.gate.gating import announce
 
                 gate = announce(settle(plan, context), variable=config.webhook_env)
-    summary = read_summary(context.store, plan.run_id)
+    summary = read_summary(context.store, plan.run_id, gate.confirmation_runs if gate else ())
     below = summary.below(config.fail_under)
     outcome = replace(
         outcome,

@@ -29,6 +29,8 @@ def sweep(plan: Plan, context: Context) -> Outcome:
     resuming = store.has_run(plan.run_id)
     if not resuming:
         store.write_plan(plan)
+    else:
+        store.extend_plan(plan)
     verb = "resumes" if resuming else "starts"
     _log.info(
         "Run %s %s: %d trials of %s.", plan.run_id, verb, plan.planned, ", ".join(plan.models)

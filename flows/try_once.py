@@ -1,5 +1,7 @@
 """One trial in this process, stored nowhere: what `brainsweep try` runs."""
 
+from dataclasses import replace
+
 from brainsweep.brain.connect import open_brain, preflight
 from brainsweep.cases.fixtures.noise import noise_for
 from brainsweep.config.schema import Config
@@ -15,7 +17,7 @@ from brainsweep.tasks.trial import TrialSetup, run_trial
 
 async def try_once(plan: Plan, config: Config) -> tuple[TrialRecord, FixtureRecord, list[str]]:
     """The plan's first trial, its fixture, and the ids that stay in the user's brain."""
-    job = Job(plan, 0, plan.models[0], "local")
+    job = Job(replace(plan, interleaved=False), 0, plan.models[0], "local")
     if config.brain is not None:
         await preflight(config.brain, [job.case])
     async with open_brain(config.brain, journalled=True) as brain, ModelSet(config) as models:

@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brainsweep.errors import StoreError
-from brainsweep.storage import parquet
-from brainsweep.storage.layout import (
+from brainsweep.storage.files import parquet
+from brainsweep.storage.files.layout import (
     File,
     by_run,
     damaged,
@@ -24,7 +24,7 @@ from brainsweep.storage.layout import (
     list_files,
     new_stem,
 )
-from brainsweep.storage.objects import Objects, VanishedError, relisting
+from brainsweep.storage.files.objects import Objects, VanishedError, relisting
 from brainsweep.storage.query import scan
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import SESSIONS, TABLES, Table

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Literal, Self
 
 from brainsweep.errors import BrainsweepError
-from brainsweep.storage.layout import new_stem
-from brainsweep.storage.objects import Objects
+from brainsweep.storage.files.layout import new_stem
+from brainsweep.storage.files.objects import Objects
 from brainsweep.storage.tables import SESSIONS, SessionEnd, SessionRow
 
 # sql/runs.sql takes 45 s of silence for death.
@@ -58,7 +58,7 @@ class Heartbeat:
                 self._record("running")
 
     def _record(self, state: Literal["running", SessionEnd]) -> None:
-        from brainsweep.storage.parquet import write_rows
+        from brainsweep.storage.files.parquet import write_rows
 
         self._beats += 1
         stem = new_stem(SESSIONS, self._run_id, self._beats)

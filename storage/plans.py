@@ -4,16 +4,17 @@ import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import redact
-from brainsweep.storage.layout import new_stem
-from brainsweep.storage.objects import Objects
+from brainsweep.storage.files.layout import new_stem
+from brainsweep.storage.files.objects import Objects
 from brainsweep.storage.query.database import Database
-from brainsweep.storage.shapes import INT64, Row, storable_json
+from brainsweep.storage.shapes import INT64, Row, storable, storable_json
 from brainsweep.storage.tables import (
     CASES,
     DEFINITIONS,
@@ -26,10 +27,12 @@ from brainsweep.storage.tables import (
 )
 
 _SHARED = ("execution_instructions", "judge_instructions")
+# The fields that a Plan and its RunRow both have, beyond those of the first release.
+_ALIKE = ("grader", "interleaved", "extended_to", "rekeyed", "keeps_opinions")
 
 
 def write_plan(objects: Objects, plan: Plan) -> None:
-    from brainsweep.storage.parquet import write_rows
+    from brainsweep.storage.files.parquet import write_rows
 
     def write(table: Table, rows: Iterable[Row]) -> None:
         write_rows(objects, new_stem(table, plan.run_id, 1), table, _batches(iter(rows)))
@@ -41,7 +44,28 @@ def write_plan(objects: Objects, plan: Plan) -> None:
         write(NOISE, (NOISE.shape.encode(NoiseRow(*each)) for each in plan.noise_folders.items()))
     write(CASES, (CASES.shape.encode(_case_row(*each)) for each in enumerate(plan.cases)))
     # Last, as this file makes the run exist.
-    write(RUNS, [RUNS.shape.encode(_run_row(plan)) | {"settings": _json(plan.settings)}])
+    _write_run(objects, plan, _run_row(plan))
+
+
+def write_extension(objects: Objects, database: Database, plan: Plan) -> None:
+    """Store what the plan has beyond the one in the database, if anything, as a single file."""
+    (before,) = map(RUNS.shape.decode, database.rows("FROM stored.runs"))
+    if (before.planned, len(before.models)) == (plan.planned, len(plan.models)):
+        return
+    if (
+        before.models != tuple(map(storable, plan.models[: len(before.models)]))
+        or before.planned > plan.planned
+    ):
+        raise InputError(f"run {plan.run_id} was extended meanwhile: give the command again")
+    added = (*before.added_models, *plan.models[len(before.models) :])
+    _write_run(objects, plan, replace(_run_row(plan), added_models=added))
+
+
+def _write_run(objects: Objects, plan: Plan, run: RunRow) -> None:
+    from brainsweep.storage.files.parquet import write_rows
+
+    row = RUNS.shape.encode(run) | {"settings": _json(plan.settings)}
+    write_rows(objects, new_stem(RUNS, plan.run_id, 1), RUNS, [[row]])
 
 
 def read_plan(database: Database, run_id: str) -> Plan:
@@ -49,7 +73,7 @@ def read_plan(database: Database, run_id: str) -> Plan:
     cases = database.consume(
         "SELECT definition, fingerprint, repetitions, models "
         "FROM stored.cases LEFT JOIN stored.definitions USING (position) ORDER BY position",
-        lambda _, rows: tuple(_planned_case(*row) for row in rows if row[0]),
+        lambda _, rows: tuple(_planned_case(run, *row) for row in rows if row[0]),
     )
     plan = Plan(
         run_id=run_id,
@@ -69,7 +93,7 @@ def read_plan(database: Database, run_id: str) -> Plan:
         },
         kind=run.kind,
         parent_run_id=run.parent_run_id,
-        grader=run.grader,
+        **{name: getattr(run, name) for name in _ALIKE},
     )
     if plan.planned != run.planned:
         raise InputError(f"run {run_id} has lost its files under cases/ or definitions/")
@@ -96,7 +120,7 @@ def _case_row(position: int, planned: PlannedCase) -> CaseRow:
         severity=case.severity,
         tags=case.tags,
         fingerprint=planned.fingerprint,
-        repetitions=planned.repetitions,
+        repetitions=planned.first_repetitions or planned.repetitions,
         models=planned.models,
     )
 
@@ -110,12 +134,18 @@ def _definition(position: int, case: Case) -> Row:
 
 
 def _planned_case(
-    definition: str, fingerprint: str, repetitions: int, models: list[str]
+    run: RunRow, definition: str, fingerprint: str, repetitions: int, models: list[str]
 ) -> PlannedCase:
     case = Case.model_validate_json(definition)
     # A dataset's rows have the same instructions, and every worker is sent the whole plan.
     shared = {name: sys.intern(getattr(case, name)) for name in _SHARED}
-    return PlannedCase(case.model_copy(update=shared), fingerprint, repetitions, tuple(models))
+    return PlannedCase(
+        case.model_copy(update=shared),
+        fingerprint,
+        max([repetitions, *run.extended_to]),
+        (*models, *run.added_models),
+        repetitions if run.extended_to else None,
+    )
 
 
 def _run_row(plan: Plan) -> RunRow:
@@ -132,5 +162,5 @@ def _run_row(plan: Plan) -> RunRow:
         generator_fingerprint=plan.generator_fingerprint,
         judge_fingerprint=plan.judge_fingerprint,
         settings="",
-        grader=plan.grader,
+        **{name: getattr(plan, name) for name in _ALIKE},
     )

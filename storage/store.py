@@ -13,8 +13,7 @@ from brainsweep.errors import BrainsweepError, InputError, StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
 from brainsweep.records.run_plan import Plan, run_of
 from brainsweep.storage import plans, recall
-from brainsweep.storage.heartbeat import Heartbeat
-from brainsweep.storage.layout import (
+from brainsweep.storage.files.layout import (
     ALL_SLOTS,
     check_format,
     list_files,
@@ -22,7 +21,8 @@ from brainsweep.storage.layout import (
     put,
     state_format,
 )
-from brainsweep.storage.objects import Folder, Objects, patiently
+from brainsweep.storage.files.objects import Folder, Objects, patiently
+from brainsweep.storage.heartbeat import Heartbeat
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import storable_json
 from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Verdict
@@ -30,11 +30,13 @@ from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Ve
 if TYPE_CHECKING:
     from brainsweep.storage.writer import Writer
 
+LATEST = "latest"
+
 
 def open_store(location: str) -> "Store":
     """Name a store, without touching it: a folder, or s3://bucket/prefix."""
     if location.lower().startswith("s3://"):
-        from brainsweep.storage.s3 import Bucket
+        from brainsweep.storage.files.s3 import Bucket
 
         return Store(Bucket(location))
     if "://" in location or not location:
@@ -72,6 +74,10 @@ class Store:
         state_format(self._objects)
         plans.write_plan(self._objects, plan)
 
+    def extend_plan(self, plan: Plan) -> None:
+        with self.database([plan.run_id]) as database:
+            plans.write_extension(self.objects, database, plan)
+
     def read_plan(self, run_id: str) -> Plan:
         if not self.has_run(run_id):
             raise self._unknown("run", run_id)
@@ -93,7 +99,7 @@ class Store:
 
     def resolve_run(self, ref: str | None) -> str:
         """The run whose id is, or alone starts with, `ref`; or the latest but for confirmations."""
-        if ref is None:
+        if ref is None or ref == LATEST:
             latest = self.run_ids(confirmations=False)
             if not latest:
                 raise InputError("no runs yet: start one with `brainsweep run`", self.location)
@@ -110,6 +116,16 @@ class Store:
                 f"{len(found)} runs start with {ref!r}, such as {some}: give more of it"
             )
         return found[0]
+
+    def confirmations(self, run_id: str) -> list[str]:
+        """The runs that hold fresh trials for this one, the first first."""
+        with self.database() as database:
+            rows = database.rows(
+                "SELECT run_id FROM stored.runs WHERE kind = 'confirmation' AND parent_run_id = ? "
+                "ORDER BY started_at",
+                [run_id],
+            )
+        return [row["run_id"] for row in rows]
 
     def heartbeat(self, run_id: str) -> Heartbeat:
         return Heartbeat(self.objects, run_id)
@@ -144,7 +160,7 @@ class Store:
         self._gate_event(run_id, GateRow(uuid.uuid4().hex, datetime.now(UTC), "accepted", None))
 
     def _gate_event(self, run_id: str, event: GateRow) -> None:
-        from brainsweep.storage.parquet import write_rows
+        from brainsweep.storage.files.parquet import write_rows
 
         row = GATES.shape.encode(event) | {"report": event.report}
         write_rows(self.objects, new_stem(GATES, run_id, 1), GATES, [[row]])

@@ -30,6 +30,11 @@ class RunRow:
     judge_fingerprint: str
     settings: str
     grader: int = 1  # the first release stored none
+    interleaved: bool = False
+    extended_to: tuple[int, ...] = ()
+    added_models: tuple[str, ...] = ()  # by `extend`; the rows of `cases` do not have them
+    rekeyed: tuple[str, ...] = ()
+    keeps_opinions: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +102,13 @@ class GateRow:
     report: str | None
 
 
+@dataclass(frozen=True, slots=True)
+class ExclusionRow:
+    event_id: str
+    at: datetime
+    excluded: bool
+
+
 @dataclass(frozen=True)
 class Table:
     """One table of the store.
@@ -126,7 +138,7 @@ class Table:
         return f"row_number() OVER (PARTITION BY {keys}{order}) = 1"
 
 
-RUNS = Table("runs", RunRow, ())
+RUNS = Table("runs", RunRow, (), "planned DESC")  # An extension only ever adds trials.
 CASES = Table("cases", CaseRow, ("position",))
 DEFINITIONS = Table("definitions", DefinitionRow, ("position",))
 NOISE = Table("noise", NoiseRow, ("folder",))
@@ -141,12 +153,13 @@ TRIALS = Table(
 SPEND = Table("spend", SpendRow, ("spend_id",))
 SESSIONS = Table("sessions", SessionRow, ("session_id",), "state = 'running', seen_at DESC")
 GATES = Table("gates", GateRow, ("event_id",))
+EXCLUSIONS = Table("exclusions", ExclusionRow, ("event_id",))
 
 TABLES = {
     table.name: table
     for table in (
         *(RUNS, CASES, DEFINITIONS, NOISE),
         *(FIXTURES, TRANSCRIPTS, TRIALS, SPEND),
-        *(SESSIONS, GATES),
+        *(SESSIONS, GATES, EXCLUSIONS),
     )
 }

@@ -15,9 +15,9 @@ from typing import Self
 from brainsweep.errors import BrainsweepError, StoreError
 from brainsweep.records.chat import Conversation
 from brainsweep.records.results import FixtureRecord, Spend, TrialRecord
-from brainsweep.storage.layout import ALL_SLOTS, new_stem
-from brainsweep.storage.objects import PATIENCE_S, RETRY_S, Objects, OutageError
-from brainsweep.storage.parquet import GROUP_BYTES, write_rows
+from brainsweep.storage.files.layout import ALL_SLOTS, new_stem
+from brainsweep.storage.files.objects import PATIENCE_S, RETRY_S, Objects, OutageError
+from brainsweep.storage.files.parquet import GROUP_BYTES, write_rows
 from brainsweep.storage.shapes import Row
 from brainsweep.storage.tables import (
     FIXTURES,

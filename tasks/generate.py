@@ -7,6 +7,7 @@ from brainsweep.cases.fixtures.template import template_fixture
 from brainsweep.cases.fixtures.validate import parse_fixture
 from brainsweep.cases.fixtures.values import canaries
 from brainsweep.cases.prompts import identity, render
+from brainsweep.config.schema import TEMPLATE_GENERATOR
 from brainsweep.errors import FixtureError, ModelError
 from brainsweep.models.json_in_text import final_object
 from brainsweep.records.case import Case
@@ -56,6 +57,29 @@ async def generate(plan: Plan, slot: int, generator: Model | None) -> Generated:
     digest = hashlib.sha256(ascii(fixture or (error, messages)).encode()).hexdigest()[:10]
     record = FixtureRecord(f"{slot}-{digest}", slot, fixture, (talk,) if messages else ())
     return Generated(record, error)
+
+
+def from_template(case: Case, plan: Plan) -> bool:
+    """Whether the case's fixtures in this run come from its template, and not from a model."""
+    return plan.generator == TEMPLATE_GENERATOR or case.setup_instructions is None
+
+
+def rekeyed(stored: Fixture, case: Case, plan: Plan) -> Fixture:
+    """A stored fixture with the key that an edited case gives it. A model's own key stays.
+
+    Raises FixtureError if the edit changes the documents or the questions too.
+    """
+    if not from_template(case, plan):
+        return stored
+    made = template_fixture(case, token=stored.token, repetition=stored.repetition, seed=plan.seed)
+
+    def seen(fixture: Fixture) -> Fixture:
+        documents = tuple(replace(one, data=None) for one in fixture.documents)
+        return replace(fixture, documents=documents, expected=(), canaries=())
+
+    if seen(made) != seen(stored):
+        raise FixtureError("the edited case would have shown the executor other documents")
+    return replace(stored, expected=made.expected)
 
 
 def with_canaries(fixture: Fixture, case: Case, seed: int) -> Fixture:

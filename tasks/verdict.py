@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from textwrap import shorten
 
 from brainsweep.records.attempt import Verdict, answer_column
 from brainsweep.records.chat import Usage
@@ -11,6 +12,7 @@ from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.judge import Judgement, Opinion
 
 _REFUSAL_CREDIT = 0.5
+_LONGEST_QUESTION = 100
 _RULES_ONLY = Opinion(passed=True, score=1.0, critical=False, notes="")
 
 
@@ -36,13 +38,20 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     opinions = [judgement.opinion for judgement in judgements if judgement.opinion]
     breakdown = next((judgement.error for judgement in judgements if judgement.error), None)
     objection = next((opinion for opinion in opinions if not opinion.passed), None)
+    objected = tuple(
+        one.trace.question
+        for one in questions
+        if one.judgement and one.judgement.opinion and not one.judgement.opinion.passed
+    )
 
     kind = reason = None
     if faults:
         worst = faults[0]
         kind, reason = worst.failure_kind, f"expected {worst.expected}; saw {worst.saw}"
+        reason = _about(questions, worst.question) + reason
     elif objection:
-        kind, reason = "judge", objection.notes or "the judge gave no reason"
+        kind = "judge"
+        reason = _about(questions, objected[0]) + (objection.notes or "the judge gave no reason")
     status: Status = "error" if breakdown else "failed" if kind else "passed"
     graded = status != "error"
     heard = bool(opinions) and graded
@@ -63,12 +72,21 @@ def decide(questions: Sequence[Graded]) -> Verdict:
         judge_score=fmean(opinion.score for opinion in opinions) if heard else None,
         judge_critical=judge_critical if heard else None,
         judge_notes="\n".join(filter(None, [*(one.notes for one in opinions), breakdown])) or None,
+        judge_objections=objected,
         judge_input_tokens=judging.input_tokens,
         judge_output_tokens=judging.output_tokens,
         judge_cost_usd=judging.cost_usd,
         answer=answer_column(answers),
         error=None if graded else breakdown,
     )
+
+
+def _about(questions: Sequence[Graded], index: int) -> str:
+    """The start of a reason: which question it is about, where there are several."""
+    if len(questions) == 1:
+        return ""
+    text = shorten(questions[0].trace.fixture.questions[index], _LONGEST_QUESTION, placeholder="…")
+    return f'question {index} ("{text}"): '
 
 
 def _left_to_the_judge(question: Graded) -> Graded:

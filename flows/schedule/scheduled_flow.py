@@ -54,15 +54,12 @@ def scheduled_sweep(
 
 
 def _sweep_and_gate(config: "Config", verbose: bool) -> State:
-    from brainsweep.flows.context import Context
-    from brainsweep.flows.plan import make_plan
+    from brainsweep.flows.follow_up.references import plan_sweep
     from brainsweep.flows.run import run_plan
-    from brainsweep.gate import wording
-    from brainsweep.gate.printing import print_gate
-    from brainsweep.storage.store import open_store
+    from brainsweep.gate.output import wording
+    from brainsweep.gate.output.printing import print_gate
 
-    context = Context(config, open_store(config.store), verbose=verbose)
-    result = run_plan(make_plan(config), context)
+    result = run_plan(*plan_sweep(config, verbose=verbose))
     outcome, report, below = result.outcome, result.gate, result.below
     if report is None:
         return Cancelled(message=f"Run {outcome.run_id} was interrupted.")
@@ -77,8 +74,8 @@ def _sweep_and_gate(config: "Config", verbose: bool) -> State:
 
 
 def _publish(report: "GateReport") -> None:
-    from brainsweep.gate import wording
-    from brainsweep.gate.ci_files import as_markdown
+    from brainsweep.gate.output import wording
+    from brainsweep.gate.output.ci_files import as_markdown
 
     create_markdown_artifact(as_markdown(report), key="gate")
     for grid in wording.grids(report):
@@ -88,7 +85,7 @@ def _publish(report: "GateReport") -> None:
 
 def _tell_of_failure(message: str, variable: str) -> None:
     """A schedule that has stopped sweeping must not look like one that has nothing to report."""
-    from brainsweep.gate import webhook
+    from brainsweep.gate.output import webhook
 
     try:
         webhook.post("the sweep could not run", [message], webhook.url_from(variable))

@@ -152,7 +152,7 @@ class Actor:
 
 
 def _shared_store(setup: Setup, address: str, replacement: bool) -> "Store":
-    from brainsweep.storage.objects import patiently
+    from brainsweep.storage.files.objects import patiently
     from brainsweep.storage.store import open_store
 
     store = open_store(setup.store)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from brainsweep.brain.base import Brain
 from brainsweep.cases.fixtures.noise import noise_for
 from brainsweep.config.schema import Config
-from brainsweep.errors import StoreError
+from brainsweep.errors import FixtureError, StoreError
+from brainsweep.executors.executor import Executor
 from brainsweep.executors.kinds import make_executor
 from brainsweep.flows.workers.fixture_cache import FixtureCache
 from brainsweep.logs import log_bug
@@ -19,9 +20,11 @@ from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import REDACTED
 from brainsweep.storage.store import Store
 from brainsweep.storage.writer import Writer
-from brainsweep.tasks.generate import Generated, generate
+from brainsweep.tasks.generate import Generated, generate, rekeyed
 from brainsweep.tasks.ingest import Ingester
-from brainsweep.tasks.trial import TrialSetup, grade_trial, run_trial
+from brainsweep.tasks.trial import TrialSetup, grade_stored, grade_trial, run_trial
+
+_MOST_NOISE_KEPT = 4096
 
 
 class Attempts:
@@ -42,9 +45,9 @@ class Attempts:
         self._ingester, self._fixtures = Ingester(brain), FixtureCache()
         self._regrading = plan.kind == "regrade"
         self._generator, self._judge = models.generator, models.judge
-        executors = () if self._regrading else plan.models
-        self._executors = {name: make_executor(name, config, models) for name in executors}
-        self._noise: dict[str, tuple[str, Noise]] = {}  # by model: its current case's
+        self._rekeyed = set(plan.rekeyed)
+        self._executors: dict[str, Executor] = {}
+        self._noise: dict[str, Noise] = {}  # by case
 
     def close(self) -> None:
         self._fixtures.close()
@@ -78,9 +81,12 @@ class Attempts:
 
     def _setup(self, job: Job) -> TrialSetup:
         case = job.case
-        if self._noise.get(job.model, ("",))[0] != case.test_id:
-            self._noise[job.model] = (case.test_id, noise_for(case, self.plan.noise_folders))
-        noise = self._noise[job.model][1]
+        if (noise := self._noise.get(case.test_id)) is None:
+            noise = noise_for(case, self.plan.noise_folders)
+            if len(self._noise) < _MOST_NOISE_KEPT:
+                self._noise[case.test_id] = noise
+        if job.model not in self._executors:
+            self._executors[job.model] = make_executor(job.model, self._config, self.models)
         return TrialSetup(self._ingester, noise, self._executors[job.model], self._judge)
 
     async def _fixture(self, job: Job, known: Recalled) -> Generated:
@@ -103,9 +109,24 @@ class Attempts:
     async def _grade_stored(self, job: Job, known: Recalled) -> TrialRecord:
         stored = known.answers[job.slot]
         record = await self._fixture_of(stored, known)
+        execution = stored_execution(stored, paid=not self._regrading)
+        edited = job.case.test_id in self._rekeyed
+        if edited and record.fixture:
+            try:
+                record = replace(record, fixture=rekeyed(record.fixture, job.case, self.plan))
+            except FixtureError as other:
+                return job.broken("grade", None, replace(execution, error=str(other)))
         if self._regrading:
             self._writer.add_fixture(record)
-        execution = stored_execution(stored, paid=not self._regrading)
+        if (
+            self.plan.keeps_opinions
+            and not edited
+            and stored.trial.status != "error"
+            and record.fixture
+        ):
+            verdict = grade_stored(job.case, record.fixture, stored.conversations)
+            judging = tuple(one for one in stored.conversations if one.stage == "judge")
+            return job.graded(record, execution, verdict, judging)
         return await grade_trial(job, record, execution, self._judge)
 
     async def _fixture_of(self, stored: TrialRecord, known: Recalled) -> FixtureRecord:

@@ -16,11 +16,11 @@ from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.runtime.signals import interruption
 from brainsweep.flows.workers.pool import Pool
 from brainsweep.flows.workers.progress_meter import Counts, ProgressMeter
-from brainsweep.flows.workers.shards import ShardQueue, trials_in_flight
+from brainsweep.flows.workers.shards import ShardQueue, models_to_run, trials_in_flight
 from brainsweep.records.run_plan import Plan
 from brainsweep.report.summary import Summary, read_summary
 from brainsweep.storage.compact import compact
-from brainsweep.storage.objects import patiently
+from brainsweep.storage.files.objects import patiently
 
 # Shards sent beyond those that fill a worker, so that one slow trial never leaves it idle.
 _SPARE_SHARDS = 2
@@ -88,7 +88,7 @@ class Driver:
                 await run_shard(model, shard.slots[0], shard.slots[-1], worker)
 
         async with asyncio.TaskGroup() as lanes:
-            for model in self.plan.models:
+            for model in models_to_run(self.plan, self._config):
                 filling = trials_in_flight(self._config, model, pool.size) / queue.size
                 for _ in range(math.ceil(filling) + _SPARE_SHARDS):
                     for worker in range(pool.size):

@@ -22,6 +22,13 @@ class Shard:
     slots: range
 
 
+def models_to_run(plan: Plan, config: Config) -> tuple[str, ...]:
+    """The plan's models, without those that an `extend` has nothing new for."""
+    if plan.kind == "regrade":
+        return plan.models
+    return tuple(model for model in plan.models if model in config.model)
+
+
 def trials_in_flight(config: Config, model: str, workers: int) -> int:
     """How many of a model's trials one worker runs at once.
 

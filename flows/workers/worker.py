@@ -11,8 +11,9 @@ from brainsweep.brain.connect import open_brain
 from brainsweep.config.schema import Config
 from brainsweep.flows.workers.attempts import Attempts
 from brainsweep.flows.workers.forecast import Forecast
+from brainsweep.flows.workers.lockstep import Lockstep
 from brainsweep.flows.workers.progress_meter import Counts
-from brainsweep.flows.workers.shards import Shard, trials_in_flight
+from brainsweep.flows.workers.shards import Shard, models_to_run, trials_in_flight
 from brainsweep.models.model_set import ModelSet
 from brainsweep.records.job import Job
 from brainsweep.records.results import Recalled
@@ -39,6 +40,9 @@ class Worker:
             for model in self._plan.models
         }
         self._forecast = Forecast()
+        # With no budget to share, it is better that a slow model holds up no other.
+        self._budgeted = config.max_cost is not None
+        self._lockstep = Lockstep(models_to_run(self._plan, config))
         self._counts: Counts = Counter()
         self.allowance_usd = math.inf  # No trial starts that would be likely to pass this total.
         self.permitted_until = math.inf  # By the monotonic clock; the driver keeps extending it.
@@ -47,20 +51,28 @@ class Worker:
     async def run_shard(self, shard: Shard, *, recall: bool) -> None:
         """Run a shard and store its results. With `recall`, stored work is not done again."""
         model, run_id = shard.model, self._plan.run_id
-        known = _NOTHING
-        if recall:
-            known = await asyncio.to_thread(self._store.recall, run_id, shard.slots, model)
-        known = await self._attempts.with_parent_answers(known, shard.slots, model)
-        async with asyncio.TaskGroup() as trials, self._queues[model]:
-            for slot in shard.slots:
-                if slot in known.graded or model not in self._plan.locate(slot)[0].models:
-                    continue
-                if not await self._admit(model):
-                    break
-                job = Job(self._plan, slot, model, self._attempts.node)
-                trials.create_task(self._run(job, known))
+        async with asyncio.TaskGroup() as trials:
+            with self._lockstep.shard_of(model):
+                known = _NOTHING
+                if recall:
+                    known = await asyncio.to_thread(self._store.recall, run_id, shard.slots, model)
+                known = await self._attempts.with_parent_answers(known, shard.slots, model)
+                async with self._queues[model]:
+                    await self._start_trials(shard, known, trials)
         self.record_spend()
         await self._writer.flush()
+
+    async def _start_trials(self, shard: Shard, known: Recalled, trials: asyncio.TaskGroup) -> None:
+        model = shard.model
+        for slot in shard.slots:
+            if slot in known.graded or model not in self._plan.locate(slot)[0].models:
+                continue
+            if self._budgeted:
+                await self._lockstep.turn(model, slot)
+            if not await self._admit(model):
+                break
+            trials.create_task(self._run(Job(self._plan, slot, model, self._attempts.node), known))
+        self._lockstep.reach(model, shard.slots.stop)
 
     def take_counts(self) -> Counts:
         """The trials that have ended since the last call."""

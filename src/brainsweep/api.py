@@ -34,11 +34,9 @@ def run(
     import asyncio
 
     from brainsweep.config.load import load_config
-    from brainsweep.flows.context import Context
-    from brainsweep.flows.plan import make_plan
+    from brainsweep.flows.follow_up.references import plan_sweep
     from brainsweep.flows.run import run_plan
     from brainsweep.flows.runtime.signals import in_own_thread
-    from brainsweep.storage.store import open_store
 
     paths = [cases] if isinstance(cases, str | os.PathLike) else cases
     loaded = load_config(
@@ -53,7 +51,7 @@ def run(
         store=None if store is None else os.fspath(store),
         **settings,
     )
-    plan, context = make_plan(loaded), Context(loaded, open_store(loaded.store))
+    plan, context = plan_sweep(loaded)
     if asyncio._get_running_loop() is None:
         return run_plan(plan, context).outcome
     # A notebook's own event loop is running in this thread, and the sweep needs one too.

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import duckdb
 
 from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.storage.files.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
+from brainsweep.storage.files.objects import Objects, VanishedError, relisting
 from brainsweep.storage.heartbeat import is_alive, this_machine
-from brainsweep.storage.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
-from brainsweep.storage.objects import Objects, VanishedError, relisting
 from brainsweep.storage.query import parse_tree, scan
 from brainsweep.storage.tables import SESSIONS, TABLES, Table
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import duckdb
 
-from brainsweep.storage.layout import File, by_run, is_compact
+from brainsweep.storage.files.layout import File, by_run, is_compact
 from brainsweep.storage.tables import Table
 
 # Not hive_partitioning, by which a folder such as model=x above the store would replace a column.

@@ -1,4 +1,4 @@
--- A row per sweep, model and case. Regrades and confirmations are no fresh, unselected evidence.
+-- A row per model and case of each sweep that is part of history.
 SELECT
     p.*,
     r.name,
@@ -8,4 +8,5 @@ SELECT
     coalesce(r.grader, 1) AS grader
 FROM pass_rates p
 JOIN stored.runs r USING (run_id)
-WHERE r.kind = 'sweep'
+JOIN internal.standing USING (run_id)
+WHERE in_history

@@ -16,6 +16,11 @@ WITH twice AS (
         sum(critical_failures)::BIGINT AS critical_failures,
         fsum(pass_rate) AS total,
         fsum(pass_rate * pass_rate) AS squares,
+        -- The trials that equal cases would need for a mean as sure as this one.
+        count(pass_rate) ^ 2 / fsum(1 / nullif(graded, 0)) AS weight,
+        -- One trial shows nothing of how its case varies, so it is taken to vary the most.
+        fsum(if(graded > 1, pass_rate * (1 - pass_rate) / (graded - 1), graded / 4))
+            / nullif(count(pass_rate), 0) ^ 2 AS variance,
         stddev_samp(pass_rate) AS spread,
         any_value(ci_low) AS lone_low,
         any_value(ci_high) AS lone_high,
@@ -47,5 +52,9 @@ SELECT
     best_rate,
     mean_score,
     critical_failures,
-    cost_usd
+    cost_usd,
+    -- A case with no graded trial could have any rate.
+    internal.on_these(pass_rate, weight, variance, -1) * graded_cases / cases AS suite_ci_low,
+    (internal.on_these(pass_rate, weight, variance, 1) * graded_cases + cases - graded_cases) / cases
+        AS suite_ci_high
 FROM sums

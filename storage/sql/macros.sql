@@ -19,3 +19,11 @@ CREATE MACRO internal.clustered(total, squares, cases, side) AS CASE WHEN cases 
         (internal.padded_mean(squares, cases) - internal.padded_mean(total, cases) ^ 2)
         / (cases + internal.z() ^ 2))))
 END;
+
+-- The 95% interval of a mean over these very cases. Wilson's holds however the cases differ, but is
+-- too wide where each always goes the same way. So each end is the nearer of Wilson's, and of a
+-- score interval on the variance within the cases, which allows for lapses too rare to have shown.
+CREATE MACRO internal.reach(n, variance) AS
+    internal.z() ^ 2 / (2 * n) + internal.z() * sqrt(variance + internal.z() ^ 2 / (4 * n ^ 2));
+CREATE MACRO internal.on_these(rate, n, variance, side) AS side * least(
+    side * internal.wilson(rate * n, n, side), side * rate + internal.reach(n, variance)) + 0;

@@ -2,7 +2,7 @@
 -- pass_rate, fails in worst_rate and passes in best_rate.
 WITH plan AS (
     SELECT run_id, unnest(models) AS model, case_id, category, severity, fingerprint, repetitions
-    FROM stored.cases
+    FROM cases
 ), results AS (
     SELECT
         run_id,
@@ -46,5 +46,8 @@ SELECT
     mean_score,
     critical_failures,
     if(unpriced, NULL, coalesce(known_cost, 0)) AS cost_usd,
-    fingerprint
+    fingerprint,
+    -- Of one case, only the repetitions can vary.
+    ci_low AS suite_ci_low,
+    ci_high AS suite_ci_high
 FROM counts

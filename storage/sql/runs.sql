@@ -52,8 +52,13 @@ SELECT
     judge_fingerprint,
     settings,
     coalesce(grader, 1) AS grader,
-    coalesce(graders, []) AS graders
+    coalesce(graders, []) AS graders,
+    excluded,
+    selected,
+    baseline,
+    in_history
 FROM stored.runs
+JOIN internal.standing USING (run_id)
 LEFT JOIN results USING (run_id)
 LEFT JOIN drivers USING (run_id)
 LEFT JOIN spent USING (run_id)

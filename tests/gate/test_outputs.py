@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from brainsweep.errors import InputError
-from brainsweep.gate import webhook as gate_webhook
+from brainsweep.gate.output import webhook as gate_webhook
 from support.gating import SECRET, add_sweeps, invoke, webhook
 
 ODD = "<!channel> a|b [x](y) ```\x1b[2J\uffff&"
@@ -108,7 +108,8 @@ def test_a_bad_webhook_is_refused_without_being_repeated(store, flag, value, cau
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_the_github_actions_example_is_valid():
-    example = Path(__file__).parents[2] / "examples" / "github-actions.yml"
+@pytest.mark.parametrize("name", ["github-actions.yml", "pull-request.yml"])
+def test_the_github_actions_example_is_valid(name):
+    example = Path(__file__).parents[2] / "examples" / name
     done = subprocess.run(["actionlint", example], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

@@ -31,6 +31,7 @@ def test_false_alarms_are_rare_without_fresh_trials_too():
 def test_the_interval_of_a_difference_covers_the_truth(cases):
     setting = (np.random.default_rng(1), 500, cases, coverage.SPREADS["varied"])
     assert coverage.difference_coverage(*setting, by_fixture=True) >= 0.93
+    assert coverage.difference_coverage(*setting, by_fixture=True, on_these=True) >= 0.94
 
 
 @pytest.mark.parametrize("confirming", [True, False])

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from brainsweep.storage import parquet
 from brainsweep.storage.compact import Compaction, compact
-from brainsweep.storage.objects import Folder
+from brainsweep.storage.files import parquet
+from brainsweep.storage.files.objects import Folder
 from brainsweep.storage.query.database import views
 from support.history import add_run, full_trial, make_fixture, make_plan, make_trial, write
 

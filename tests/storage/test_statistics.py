@@ -179,3 +179,26 @@ def test_an_unknown_price_makes_a_total_unknown_not_smaller(store, query):
     ]
     add_run(store, {"free": {"A": "PF"}}, trial={"cost_usd": None})
     assert query("SELECT cost_usd FROM model_scores WHERE model = 'free'") == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "low", "high"),
+    [
+        (dict.fromkeys("ABCD", "P" * 10), 0.912, 1),
+        (dict.fromkeys("ABCD", "F" * 10), 0, 0.088),
+        ({"A": "P" * 50, "B": "F" * 50}, 0.462, 0.538),
+        ({"A": "P" * 40, "B": "." * 40}, 0.456, 1),
+        ({"A": "PPPPF"}, 0.376, 0.964),
+    ],
+)
+def test_the_interval_on_these_cases(store, query, outcomes, low, high):
+    add_run(store, {"m": outcomes})
+    found = query("SELECT suite_ci_low, suite_ci_high FROM model_scores")
+    assert found == [pytest.approx((low, high), abs=0.001)]
+
+
+@pytest.mark.parametrize("kind", ["any rate", "all pass", "the same, 2% lapses"])
+def test_the_interval_on_these_cases_covers_their_mean(kind):
+    from benchmarks.intervals import simulate_suite
+
+    assert simulate_suite(300, 20, kind)[0] >= 0.94

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from brainsweep.errors import StoreError
-from brainsweep.storage import heartbeat, objects, parquet, writer
+from brainsweep.storage import heartbeat, writer
 from brainsweep.storage.compact import compact
+from brainsweep.storage.files import objects, parquet
 from support.history import add_run, full_trial, make_plan, write
 
 PLAN = make_plan({"m": {"A": "P" * 2000}})

@@ -7,7 +7,7 @@ from pathlib import Path
 from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
 from brainsweep.flows.plan import make_plan
-from brainsweep.flows.workers.shards import Shard
+from brainsweep.flows.workers.shards import Shard, models_to_run
 from brainsweep.flows.workers.worker import open_worker
 from brainsweep.models.model_set import ModelSet
 from brainsweep.records.run_plan import Plan
@@ -45,7 +45,7 @@ class Swept:
             store.write_plan(plan)
         async with open_worker(plan, self.config, store, ModelSet(self.config), "here") as worker:
             prepare(worker)
-            shards = [Shard(model, range(plan.slots)) for model in plan.models]
+            shards = [Shard(model, range(plan.slots)) for model in models_to_run(plan, self.config)]
             await asyncio.gather(*(worker.run_shard(shard, recall=True) for shard in shards))
         return self
 

@@ -39,33 +39,40 @@ class Interval:
     high: float
 
 
-def paired_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
-    """B's mean rate over cases less A's, with a 95% interval.
+def suite_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
+    """B's mean rate over cases less A's, with a 95% interval on these very cases.
 
-    The interval spans two others. Student's, over the cases' differences, allows for cases that
-    differ from each other, but has no width when they agree and does not exist for one case.
-    Bonett and Price's, over trials, always has width, but knows nothing of cases.
+    Only the repetitions vary. The interval is Bonett and Price's, which always has width.
     """
     alike = Counter(pairs)
-    cases = alike.total()
     columns = [(p.a.rate, p.b.rate, p.both_rate, p.a.graded, p.b.graded) for p in alike]
     a, b, both, *graded = np.repeat(columns, list(alike.values()), axis=0).T
-    differences = b - a
-    estimate = fmean(differences.tolist())
-
     # Cases weigh the same however many trials they have, which the harmonic mean allows for.
-    trials = cases / np.reciprocal(graded).mean()
+    trials = alike.total() / np.reciprocal(graded).mean()
     only_a, only_b = ((trials * (side - both).mean() + 1) / (trials + 2) for side in (a, b))
     centre = only_b - only_a
-    by_trial = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
+    reach = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
+    estimate = fmean((b - a).tolist())
+    low, high = min(centre - reach, estimate), max(centre + reach, estimate)
+    return Interval(estimate, float(max(-1, low)), float(min(1, high)))
 
-    by_case = 0.0
+
+def paired_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
+    """The same difference, with a 95% interval on cases like these.
+
+    The interval spans that of `suite_difference` and Student's, over the cases' differences, which
+    allows for cases that differ, but has no width when they agree and does not exist for one case.
+    """
+    alike = Counter(pairs)
+    cases, on_these = alike.total(), suite_difference(alike)
+    differences = np.repeat([p.b.rate - p.a.rate for p in alike], list(alike.values()))
+    reach = 0.0
     if cases > 1:
-        by_case = t.isf(ALPHA / 2, cases - 1) * differences.std(ddof=1) / math.sqrt(cases)
+        reach = t.isf(ALPHA / 2, cases - 1) * differences.std(ddof=1) / math.sqrt(cases)
     return Interval(
-        estimate,
-        float(max(-1, min(centre - by_trial, estimate - by_case))),
-        float(min(1, max(centre + by_trial, estimate + by_case))),
+        on_these.estimate,
+        float(max(-1, min(on_these.low, on_these.estimate - reach))),
+        float(min(1, max(on_these.high, on_these.estimate + reach))),
     )
 
 

@@ -38,6 +38,7 @@ async def calibrate(
     cases = [planned.case for planned in plan.cases]
     results = [CaseResult(case.test_id, case.category) for case in cases]
     once = tuple(replace(planned, repetitions=1) for planned in plan.cases)
+    plan = replace(plan, interleaved=False)  # so that a case's slot is its place in the list
     # Each has an id of its own because {{RUN}} follows from it.
     plans = [replace(plan, cases=once, seed=seed, run_id=f"{plan.run_id}/{seed}") for seed in seeds]
 

@@ -26,3 +26,11 @@ def fingerprint(case: Case, noise_folders: Mapping[str, tuple[Document, ...]]) -
     noise = noise_for(case, noise_folders).key
     parts = [fields, case.category == ISOLATION, noise, ANSWER_SCHEMA, JUDGE_SCHEMA]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def fingerprint_without_prompt(
+    case: Case, noise_folders: Mapping[str, tuple[Document, ...]]
+) -> str:
+    """The same, but blind to the executor's instructions, which are part of what is under test."""
+    bare = case.model_copy(update={"execution_instructions": "", "needs_refusal": False})
+    return fingerprint(bare, noise_folders)

@@ -18,13 +18,17 @@ from brainsweep.cli.authoring.init_command import init
 from brainsweep.cli.authoring.schema_command import schema
 from brainsweep.cli.authoring.try_command import try_case
 from brainsweep.cli.results.compare_command import compare
+from brainsweep.cli.results.export_command import export
 from brainsweep.cli.results.gate_command import gate
+from brainsweep.cli.results.removal_commands import delete, exclude
 from brainsweep.cli.results.report_commands import report, view
 from brainsweep.cli.results.show_command import show
 from brainsweep.cli.results.store_commands import compact, runs, sql
-from brainsweep.cli.sweeps.run_command import regrade, resume, run
+from brainsweep.cli.sweeps.follow_up_commands import extend, regrade, resume
+from brainsweep.cli.sweeps.run_command import run
 from brainsweep.cli.sweeps.schedule_command import schedule
 from brainsweep.display import safe
+from brainsweep.display.pipes import outlast_readers
 from brainsweep.errors import BrainsweepError, InputWarning
 from brainsweep.redaction import redact
 
@@ -37,12 +41,16 @@ app = typer.Typer(
 app.command()(run)
 app.command("try")(try_case)
 app.command()(resume)
+app.command()(extend)
 app.command()(regrade)
 app.command()(runs)
 app.command()(show)
 app.command()(report)
 app.command()(view)
 app.command()(sql)
+app.command()(export)
+app.command()(exclude)
+app.command()(delete)
 app.command()(compact)
 app.command()(compare)
 app.command()(gate)
@@ -91,6 +99,7 @@ def main() -> None:
     # Imports make many objects and little garbage; searching them costs seconds, also at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    outlast_readers()
     if isinstance(sys.stdout, io.TextIOWrapper):  # An ASCII locale must not make text a crash.
         sys.stdout.reconfigure(errors="backslashreplace")
     _show_input_warnings()

@@ -8,7 +8,9 @@ from typer import Argument, Option
 Cases = Annotated[
     list[str] | None, Argument(help="Case files or folders. None means the built-in suite.")
 ]
-Run = Annotated[str | None, Argument(help="A run's id, or the start of it. Default: the latest.")]
+Run = Annotated[
+    str | None, Argument(help="A run's id, the start of it, or latest. Default: latest.")
+]
 
 ConfigFile = Annotated[
     Path | None, Option("--config", "-c", help="Settings file. Default: ./brainsweep.yaml.")
@@ -18,6 +20,8 @@ Store = Annotated[
     Option(envvar="BRAINSWEEP_STORE", help="A folder or s3://bucket/prefix. Default: .brainsweep"),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, alone, on standard output.")]
+Junit = Annotated[Path | None, Option(help="Write JUnit XML to this file.")]
+Markdown = Annotated[Path | None, Option(help="Write Markdown to this file.")]
 Verbose = Annotated[
     bool, Option("--verbose", "-v", help="Show the run's log, with Ray's and Prefect's.")
 ]

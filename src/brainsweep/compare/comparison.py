@@ -7,7 +7,13 @@ from statistics import fmean
 from typing import Any, Literal, NamedTuple
 
 from brainsweep.analysis.counts import Counts
-from brainsweep.analysis.paired import Interval, Pair, case_differences, paired_difference
+from brainsweep.analysis.paired import (
+    Interval,
+    Pair,
+    case_differences,
+    paired_difference,
+    suite_difference,
+)
 from brainsweep.compare.case_groups import Group, cases_of, read_groups
 from brainsweep.display.formatting import plural, some
 from brainsweep.errors import InputError
@@ -17,7 +23,8 @@ Verdict = Literal["a_better", "b_better", "no_detectable_difference", "undecided
 _Weighted = Sequence[tuple[Counts, int]]  # with the number of cases that have these counts
 
 _RUNS = """
-SELECT run_id, kind, models, generator_fingerprint AS generator, judge_fingerprint AS judge, graders
+SELECT run_id, kind, models, generator_fingerprint AS generator, judge_fingerprint AS judge,
+    graders, selected
 FROM runs WHERE run_id IN (?, ?)
 """
 
@@ -67,6 +74,11 @@ class Comparison:
     best_difference: float | None
     verdict: Verdict
     headline: str
+    # The same on these very cases, where the fields above are about cases like them.
+    suite_ci_low: float | None
+    suite_ci_high: float | None
+    suite_verdict: Verdict
+    suite_headline: str
     notes: tuple[str, ...]
     moved: tuple[Moved, ...]
 
@@ -80,17 +92,22 @@ class _Who(NamedTuple):
 
 
 def compare_models(database: Database, run_id: str, model_a: str, model_b: str) -> Comparison:
-    if model_a == model_b:
-        raise InputError(f"both sides are {model_a}: name two different models, or two runs")
-    return _compare(database, _Who(run_id, model_a), _Who(run_id, model_b))
+    return compare_sides(database, (run_id, model_a), (run_id, model_b))
+
+
+def compare_sides(database: Database, a: tuple[str, str], b: tuple[str, str]) -> Comparison:
+    """Compare any model of one run with any of another. A side is a run and a model."""
+    if a == b:
+        raise InputError(f"both sides are {a[1]}: name two different models, or two runs")
+    notes = [] if a[0] == b[0] else list(_caveats(*_read_runs(database, a[0], b[0])))
+    return _compare(database, _Who(*a), _Who(*b), notes)
 
 
 def compare_runs(database: Database, run_a: str, run_b: str) -> list[Comparison]:
     """One comparison for each model in both. Runs of one model each are always paired."""
     if run_a == run_b:
         raise InputError(f"both sides are run {run_a}: name two different runs, or two models")
-    runs = {row["run_id"]: row for row in database.rows(_RUNS, [run_a, run_b])}
-    a, b = runs[run_a], runs[run_b]
+    a, b = _read_runs(database, run_a, run_b)
     models = [(model, model) for model in a["models"] if model in b["models"]]
     if len(a["models"]) == len(b["models"]) == 1:
         models = [(a["models"][0], b["models"][0])]
@@ -99,21 +116,30 @@ def compare_runs(database: Database, run_a: str, run_b: str) -> list[Comparison]
             f"the runs share no model: {run_a} has {some(a['models'])}, "
             f"and {run_b} has {some(b['models'])}"
         )
-    notes = [
-        f"The runs have different {role}s, so a difference may be the {role}'s doing."
-        for role in ("generator", "judge")
-        if a[role] != b[role]
+    notes = list(_caveats(a, b))
+    return [
+        _compare(database, _Who(run_a, one), _Who(run_b, other), notes) for one, other in models
     ]
+
+
+def _read_runs(database: Database, *run_ids: str) -> list[dict[str, Any]]:
+    runs = {row["run_id"]: row for row in database.rows(_RUNS, run_ids)}
+    return [runs[run_id] for run_id in run_ids]
+
+
+def _caveats(a: Mapping[str, Any], b: Mapping[str, Any]) -> Iterator[str]:
+    for role in ("generator", "judge"):
+        if a[role] != b[role]:
+            yield f"The runs have different {role}s, so a difference may be the {role}'s doing."
     if len({*a["graders"], *b["graders"]}) > 1:
-        notes.append(
+        yield (
             "The runs were graded by different versions of brainsweep's checks, so a difference "
             "may be the grader's doing. `brainsweep regrade` grades a run by today's."
         )
     if "confirmation" in (a["kind"], b["kind"]):
-        notes.append("Confirmation trials are run only for cases that looked bad.")
-    return [
-        _compare(database, _Who(run_a, one), _Who(run_b, other), notes) for one, other in models
-    ]
+        yield "Confirmation trials are run only for cases that looked bad."
+    if a["selected"] or b["selected"]:
+        yield "A run of the cases that had failed tends to look better by chance alone."
 
 
 def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) -> Comparison:
@@ -134,11 +160,13 @@ def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) ->
     interval = paired_difference(pairs) if pairs else None
     moved = _moved(cases, pairs) if pairs else ()
     worst = best = None
-    if alike := [group for group in groups if group.standing == "alike"]:
+    if alike := [group for group in groups if group.standing == "alike" or group.by_fixture]:
         sizes = [len(group.cases) for group in alike]
         worst = fmean([group.b.worst_rate - group.a.best_rate for group in alike], sizes)
         best = fmean([group.b.best_rate - group.a.worst_rate for group in alike], sizes)
     verdict, headline = _conclude(a, b, interval, worst, best)
+    on_these = suite_difference(pairs) if pairs else None
+    suite_verdict, suite_headline = _conclude(a, b, on_these, worst, best)
     if beyond := [case.case_id for case in moved if case.beyond_chance]:
         headline += f" Beyond chance in {plural(len(beyond), 'case')}: {some(beyond)}."
     return Comparison(
@@ -153,6 +181,10 @@ def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) ->
         best_difference=best,
         verdict=verdict,
         headline=headline,
+        suite_ci_low=on_these.low if on_these else None,
+        suite_ci_high=on_these.high if on_these else None,
+        suite_verdict=suite_verdict,
+        suite_headline=suite_headline,
         notes=(*notes, *_left_out(groups, worst, best)),
         moved=moved,
     )
@@ -201,7 +233,9 @@ def _conclude(
 
 
 def _left_out(groups: Sequence[Group], worst: float | None, best: float | None) -> Iterator[str]:
-    if edited := cases_of(groups, "edited"):
+    if regraded := cases_of([group for group in groups if group.by_fixture], "edited"):
+        yield f"The same answers, graded by an edited key: {some(regraded)}."
+    if edited := cases_of([group for group in groups if not group.by_fixture], "edited"):
         yield f"Edited between the runs, and left out: {some(edited)}."
     for letter, only in (("A", cases_of(groups, "only_a")), ("B", cases_of(groups, "only_b"))):
         if only:

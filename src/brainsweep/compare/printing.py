@@ -10,7 +10,8 @@ _MOST_ROWS = 25
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
-    say(console, comparison.headline, "bold")
+    say(console, f"On these cases: {comparison.suite_headline}", "bold")
+    say(console, f"On cases like these: {comparison.headline}", "bold")
     sides = [
         (
             letter,

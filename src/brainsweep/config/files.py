@@ -56,3 +56,12 @@ def walk(folder: Path, _within: frozenset[Path] = frozenset()) -> Iterator[Path]
             yield from walk(entry, _within | {folder.resolve()})
         else:
             yield entry
+
+
+def write_result(path: Path, text: str, comfort: str) -> None:
+    """Write a file that a flag asked for. `comfort` says that nothing is lost if that fails."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"{text}\n", encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{error.strerror}. {comfort}", path) from None

@@ -42,6 +42,10 @@ class Config(BaseModel):
         None, ge=0, le=1, description="Exit 1 when a pass rate is below this."
     )
     gate: bool = Field(False, description="Hold the run against its history.")
+    baseline: Name | None = Field(
+        None, description="Gate against this run, or this name's history, and join no history."
+    )
+    failed_in: Name | None = Field(None, description="Only the cases that failed in this run.")
     webhook_env: str | None = Field(None, description="The variable that holds a webhook's URL.")
     models: dict[str, ModelConfig] = Field({}, description="Settings for models, by name.")
     brain: BrainConfig | None = Field(None, description="Your own MCP knowledge server.")

@@ -25,6 +25,11 @@ def write_json(columns: Sequence[str], rows: Rows, file: IO[str]) -> None:
     file.write("]\n" if separator == "\n" else "\n]\n")
 
 
+def write_json_lines(columns: Sequence[str], rows: Rows, file: IO[str]) -> None:
+    for row in rows:
+        file.write(_json(dict(zip(columns, row, strict=True)), ascii_only=True) + "\n")
+
+
 def write_csv(columns: Sequence[str], rows: Rows, file: IO[str]) -> None:
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_csv_cell, columns))

@@ -29,6 +29,9 @@ class Run:
     judge: str = "rules"
     planned: int = 0
     graded: int = 0
+    apart: bool = False  # excluded, or of cases that were selected for having failed
+    baseline: str | None = None  # the run or the name that it was started against
+    rekeyed: bool = False  # a regrade by corrected keys
 
     def is_like(self, other: "Run") -> bool:
         return (self.generator_fingerprint, self.judge_fingerprint) == (
@@ -54,24 +57,31 @@ def origin(run: Run, runs: Mapping[str, Run]) -> Run:
     return run
 
 
-def history(run: Run, runs: Mapping[str, Run]) -> History:
-    """Choose the earlier runs that a run is held against.
+def history(run: Run, runs: Mapping[str, Run], name: str | None = None) -> History:
+    """Choose the earlier runs that a run is held against: those of its own name, or of `name`.
 
     A sweep and its regrades are the same answers, so only one of them is ever used.
     """
     gradings = defaultdict(list)
     for other in sorted(runs.values(), key=_order):
-        if other.kind != "confirmation" and other.status in ("completed", "incomplete"):
+        finished = other.status in ("completed", "incomplete")
+        if other.kind != "confirmation" and finished and not other.apart:
             gradings[origin(other, runs)].append(other)
 
     own = origin(run, runs)
     earlier = [
-        sweep for sweep in gradings if sweep.name == own.name and _order(sweep) < _order(own)
+        sweep
+        for sweep in gradings
+        if sweep.name == (name or own.name)
+        and _order(sweep) < _order(own)
+        and not (sweep.apart or sweep.baseline)
     ]
     usable: list[Run] = []
     tripped, accepted, unlike = [], set(), 0
     for sweep in sorted(earlier, key=_order, reverse=True):
-        like = next((other for other in gradings[sweep] if other.is_like(run)), None)
+        alike = [other for other in gradings[sweep] if other.is_like(run)]
+        corrected = [other for other in reversed(alike) if other.rekeyed]
+        like = next(iter(corrected or alike), None)
         was_accepted = any(other.accepted for other in gradings[sweep])
         if like is None:
             unlike += 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 
 from brainsweep.analysis.counts import Counts
 from brainsweep.records.results import PROVEN_KINDS
+from brainsweep.storage.query.same_cases import substance_by_fingerprint
 from brainsweep.storage.store import Store
 
 Key = tuple[str, str]  # model and case
@@ -46,7 +47,8 @@ class CaseResult:
     """One model on one case in one run."""
 
     severity: str
-    fingerprint: str
+    fingerprint: str  # equal where the facts, questions and keys are
+    worded: str  # equal where the prompt is too
     counts: Counts
     unjudged: int  # the errors that are the judge's
     example: str | None  # the most telling failed trial
@@ -61,9 +63,11 @@ def read_results(
     """The results of these runs and confirmations as they are stored, by run."""
     results: defaultdict[str, dict[Key, CaseResult]] = defaultdict(dict)
     with store.database([*run_ids, *confirmations]) as database:
+        substance = substance_by_fingerprint(database)
         for row in database.rows(_RESULTS, [list(PROVEN_KINDS), [*confirmations, ""]]):
             results[row["run_id"]][row["model"], row["case_id"]] = CaseResult(
                 row["severity"],
+                substance.get(row["fingerprint"], row["fingerprint"]),
                 row["fingerprint"],
                 Counts(*(row[field.name] or 0 for field in fields(Counts))),
                 row["unjudged"] or 0,

@@ -8,9 +8,9 @@ from brainsweep.analysis.counts import total
 from brainsweep.display.formatting import plural, some
 from brainsweep.gate import power
 from brainsweep.gate.evidence import Findings
+from brainsweep.gate.output.wording import alarm
 from brainsweep.gate.report import CaseLine, GateReport, SuiteLine, Verdict
 from brainsweep.gate.rules import ALARMS, Decision, Status, SuiteFinding
-from brainsweep.gate.wording import alarm
 
 
 def make_report(found: Findings, decision: Decision, problems: Sequence[str] = ()) -> GateReport:
@@ -40,7 +40,7 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
     verdict: Verdict = "regression" if alarms else "undecided" if doubts or no_baseline else "pass"
     past = found.history
     first_run = verdict == "undecided" and not (
-        doubts or past.usable or past.tripped or past.unlike
+        doubts or past.usable or past.tripped or past.unlike or found.run.baseline
     )
 
     named = list(dict.fromkeys(case.case_id for case in fallen))
@@ -48,7 +48,7 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         "regression": f"Regression in {some(named)}." if named else "Regression across the suite.",
         "undecided": "Undecided: no baseline yet." if first_run else "Undecided.",
         "pass": f"No regression against {plural(len(found.baseline), 'earlier run')}.",
-    }[verdict]
+    }[verdict] + _not_compared(found)
     return GateReport(
         run_id=found.run.run_id,
         name=found.run.name,
@@ -60,7 +60,11 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         notes=tuple(_notes(found, decision)),
         baseline_runs=tuple(run.run_id for run in found.baseline),
         confirmation_runs=found.confirmations,
-        joins_baseline=decision.sound and not found.run.tripped,
+        joins_baseline=decision.sound
+        and not (found.run.tripped or found.run.apart or found.run.baseline),
+        apart=bool(found.run.apart or found.run.baseline),
+        cost_usd=None if None in found.spent else sum(filter(None, found.spent)),
+        confirmation_cost_usd=found.spent[1],
         planned=found.run.planned,
         graded=found.run.graded,
         suites=suites,
@@ -68,6 +72,22 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         new_cases=found.new,
         edited_cases=found.edited,
         removed_cases=found.removed,
+    )
+
+
+def _not_compared(found: Findings) -> str:
+    """The end of a headline, so that a pass is not taken to speak for cases that it left out."""
+    if not found.baseline:
+        return ""
+    left_out = [case for case in found.evidence if not case.baseline.graded]
+    if not (names := {case.case_id for case in left_out}):
+        return ""
+    failing = list(
+        dict.fromkeys(one.case_id for one in left_out if one.run.passes < one.run.graded)
+    )
+    fail = f"; {some(failing)} {'fails' if len(failing) == 1 else 'fail'}" if failing else ""
+    return (
+        f" {plural(len(names), 'case')} {'was' if len(names) == 1 else 'were'} not compared{fail}."
     )
 
 
@@ -140,6 +160,8 @@ def _why_no_baseline(found: Findings) -> str:
         return "Every earlier run like this one tripped the gate or was left unconfirmed."
     if past.unlike:
         return "Earlier runs had another generator or judge, so they are no baseline for this one."
+    if found.run.baseline:
+        return f"There is no finished run of {found.run.baseline} to hold this one against."
     return f"No earlier, finished run is named {found.run.name}. This one starts its history."
 
 
@@ -152,6 +174,8 @@ def _notes(found: Findings, decision: Decision) -> Iterator[str]:
             f"{plural(len(found.regraded), 'run')} again, with no model call. That changed "
             f"{plural(sum(found.regraded.values()), 'verdict')}."
         )
+    if found.reworded:
+        yield f"The prompt has changed in {some(found.reworded)}."
     if found.edited:
         yield f"Edited, so not compared with their earlier form: {some(found.edited)}."
     if found.new:

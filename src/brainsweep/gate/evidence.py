@@ -19,8 +19,11 @@ SELECT run_id, name, kind, parent_run_id, started_at, status, seed,
        coalesce(tripped, false) AS tripped,
        coalesce(accepted, false) AS accepted,
        coalesce(kind = 'sweep' AND (settings ->> 'gate') = 'true', false) AS gated,
-       coalesce((report ->> 'joins_baseline') = 'false', gated) AS withheld
-FROM runs LEFT JOIN internal.verdicts USING (run_id)
+       coalesce((report ->> 'joins_baseline') = 'false', gated) AS withheld,
+       excluded OR selected AS apart, baseline, coalesce(len(rekeyed) > 0, false) AS rekeyed
+FROM runs
+JOIN (SELECT run_id, rekeyed FROM stored.runs) USING (run_id)
+LEFT JOIN internal.verdicts USING (run_id)
 """
 
 
@@ -38,6 +41,8 @@ class Findings:
     new: tuple[str, ...]
     edited: tuple[str, ...]
     removed: tuple[str, ...]
+    reworded: tuple[str, ...]  # compared, though their prompt has changed
+    spent: tuple[float | None, float | None]  # USD, on the run and on its fresh trials
     unjudged: int  # trials of the run on which the judge broke
     regraded: Mapping[str, int]  # runs of another grader, and how many of their verdicts changed
 
@@ -48,14 +53,19 @@ def _read_runs(store: Store) -> dict[str, Run]:
 
 
 def gather(
-    store: Store, run_id: str, baseline_id: str | None = None, old_graders: OldGraders | None = None
+    store: Store, run_id: str, baseline: str | None = None, old_graders: OldGraders | None = None
 ) -> Findings:
-    """Read a run, its fresh trials and its baseline, with all verdicts by one grader."""
+    """Read a run, its fresh trials and its baseline, with all verdicts by one grader.
+
+    `baseline` is the id of a run or the name of a history, in place of the run's own.
+    """
     runs = _read_runs(store)
     run = runs[run_id]
     if run.kind == "confirmation":
         raise InputError(f"{run_id} holds confirmation trials: gate {run.parent_run_id} instead")
-    past = history(run, runs) if baseline_id is None else _chosen(run, runs[baseline_id], runs)
+    baseline = baseline or origin(run, runs).baseline
+    baseline_id = baseline if baseline in runs else None
+    past = _chosen(run, runs[baseline_id], runs) if baseline_id else history(run, runs, baseline)
     earlier = [other.run_id for other in past.usable]
     confirmations = [
         other.run_id
@@ -116,6 +126,8 @@ def gather(
         edited=tuple(case for case in cases if then.get(case, cases[case]) != cases[case]),
         unjudged=sum(result.unjudged for result in now.values()),
         regraded=regraded,
+        reworded=tuple(sorted(_reworded(latest, now))),
+        spent=_spent(store, run_id, confirmations),
         removed=tuple(case for case in _fingerprints(latest) if case not in cases),
     )
 
@@ -139,8 +151,6 @@ def _chosen(run: Run, baseline: Run, runs: Mapping[str, Run]) -> History:
         raise InputError(
             f"--baseline {baseline.run_id} holds the same answers as {run.run_id}: name another run"
         )
-    if baseline.kind == "confirmation":
-        raise InputError(f"--baseline {baseline.run_id} holds confirmation trials: name a sweep")
     like = baseline.is_like(run)
     return History((baseline,) if like else (), (), int(not like), frozenset())
 
@@ -152,6 +162,26 @@ def _as_one_model(then: dict[Key, CaseResult], now: dict[Key, CaseResult]) -> di
         return then
     (model,) = models
     return {(model, case_id): result for (_, case_id), result in then.items()}
+
+
+def _reworded(then: Mapping[Key, CaseResult], now: Mapping[Key, CaseResult]) -> set[str]:
+    return {
+        key[1]
+        for key in then.keys() & now.keys()
+        if then[key].fingerprint == now[key].fingerprint and then[key].worded != now[key].worded
+    }
+
+
+def _spent(
+    store: Store, run_id: str, confirmations: Sequence[str]
+) -> tuple[float | None, float | None]:
+    with store.database([run_id, *confirmations]) as database:
+        rows = database.rows("SELECT run_id, cost_usd FROM costs")
+    own, fresh = (
+        [row["cost_usd"] for row in rows if (row["run_id"] == run_id) is mine]
+        for mine in (True, False)
+    )
+    return None if None in own else sum(own), None if None in fresh else sum(fresh)
 
 
 def _fingerprints(results: Mapping[Key, CaseResult]) -> dict[str, str]:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from brainsweep.display.formatting import some
 from brainsweep.errors import BrainsweepError, InputError
-from brainsweep.gate import webhook
 from brainsweep.gate.conclusion import make_report
 from brainsweep.gate.evidence import Findings, gather
 from brainsweep.gate.old_graders import OldGraders
+from brainsweep.gate.output import webhook
+from brainsweep.gate.output.wording import reasons, title
 from brainsweep.gate.report import GateReport
 from brainsweep.gate.rules import decide
-from brainsweep.gate.wording import reasons, title
 from brainsweep.storage.store import Store
 
 
@@ -55,6 +56,31 @@ class Gate:
         if self._baseline is None:
             self._store.write_gate(report.run_id, report.verdict, report.as_json())
         return report
+
+
+def resolve_baseline(store: Store, written: str) -> str:
+    """What --baseline stands for: the name of some sweeps as it is, or else a run's whole id."""
+    with store.database() as database:
+        names = database.rows(
+            "SELECT DISTINCT name FROM stored.runs WHERE kind = 'sweep' ORDER BY 1"
+        )
+    if {"name": written} in names and not store.has_run(written):
+        return written
+    try:
+        run_id = store.resolve_run(written)
+    except InputError as error:
+        known = f" The names of runs are: {some([row['name'] for row in names])}." if names else ""
+        raise InputError(
+            f"--baseline takes a run, or a name that runs have. {error}.{known}"
+        ) from None
+    with store.database([run_id]) as database:
+        (run,) = database.rows("SELECT kind, selected, excluded FROM runs")
+    if run["kind"] == "confirmation":
+        raise InputError(f"--baseline {run_id} holds confirmation trials: name a sweep")
+    if run["selected"] or run["excluded"]:
+        why = "ran only cases that had failed" if run["selected"] else "was excluded"
+        raise InputError(f"--baseline {run_id} {why}, so it is no baseline")
+    return run_id
 
 
 def gate(store: Store, run_id: str, baseline: str | None = None) -> GateReport:

@@ -60,6 +60,9 @@ class GateReport:
     baseline_runs: tuple[str, ...]
     confirmation_runs: tuple[str, ...]
     joins_baseline: bool
+    apart: bool  # it is no part of any history, whatever its verdict
+    cost_usd: float | None  # of the run and its fresh trials together
+    confirmation_cost_usd: float | None
     planned: int  # the run as it was stored at the time; when it differs, this is outdated
     graded: int
     suites: tuple[SuiteLine, ...]

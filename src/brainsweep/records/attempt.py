@@ -38,6 +38,7 @@ class Verdict:
     judge_score: float | None
     judge_critical: bool | None
     judge_notes: str | None
+    judge_objections: tuple[int, ...]
     judge_input_tokens: int | None
     judge_output_tokens: int | None
     judge_cost_usd: float | None

@@ -68,6 +68,7 @@ class Trial:
     finished_at: datetime
     node: str
     grader: int = 1  # the first release stored none
+    judge_objections: tuple[int, ...] = ()  # the questions that the judge failed
 
 
 # The failure of an answer that code could not read. A judge, if there is one, decides instead.

@@ -1,12 +1,13 @@
 """What a run is to do. It is stored before any work, and is all that resuming needs."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import accumulate
-from typing import Any, Literal
+from hashlib import sha256
+from itertools import accumulate, pairwise
+from typing import Any, Literal, NamedTuple
 
 from brainsweep.records.case import Case
 from brainsweep.records.fixture import Document
@@ -23,13 +24,34 @@ class PlannedCase:
     fingerprint: str  # changes when anything that bears on the case's results does
     repetitions: int
     models: tuple[str, ...]  # the plan's models; fewer in a confirmation
+    first_repetitions: int | None = None  # what it had before the run was extended
+
+
+class _Stretch(NamedTuple):
+    """Consecutive slots: each of the cases in turn, once for each of the rounds."""
+
+    cases: Sequence[int]
+    rounds: range
+
+
+def _rounds(order: Sequence[int], had: Sequence[int], has: Sequence[int]) -> Iterator[_Stretch]:
+    """The stretches that take each case from the repetitions that it had to those that it has."""
+    for start, stop in pairwise(sorted({*had, *has})):
+        if cases := [at for at in order if had[at] <= start < has[at]]:
+            yield _Stretch(cases, range(start, stop))
+
+
+def _lot(seed: int, case_id: str) -> bytes:
+    """A case's place in a shuffle that no release of Python can change."""
+    return sha256(f"{seed} {case_id}".encode(errors="backslashreplace")).digest()
 
 
 @dataclass(frozen=True)
 class Plan:
     """Everything that a run is to do.
 
-    Fixtures are numbered by `slot`, case after case, so no list of trials is ever built.
+    Each fixture has a number, its `slot`, from which `locate` finds the case and the repetition, so
+    no list of trials is ever built.
     """
 
     run_id: str
@@ -48,9 +70,34 @@ class Plan:
     parent_run_id: str | None = None  # the run that this one confirms or grades again
     grader: int = GRADER_VERSION  # of the release that planned it
 
+    # Slots go through all the cases for each repetition, in an order that the seed shuffles, so a
+    # run that is stopped early is a fair sample. The first release went case after case.
+    interleaved: bool = False
+    extended_to: tuple[int, ...] = ()  # the repetitions that each `extend -n` asked for
+    rekeyed: tuple[str, ...] = ()  # the cases that a regrade grades by an edited key
+    keeps_opinions: bool = False  # a regrade asks the judge again only about those
+
+    @cached_property
+    def _stretches(self) -> list[_Stretch]:
+        """An extension only appends, so that no stored slot changes its meaning."""
+        order = list(range(len(self.cases)))
+        if self.interleaved:
+            order.sort(key=lambda at: _lot(self.seed, self.cases[at].case.test_id))
+        had = [one.first_repetitions or one.repetitions for one in self.cases]
+        if self.interleaved:
+            stretches = list(_rounds(order, [0] * len(had), had))
+        else:
+            stretches = [_Stretch((at,), range(had[at])) for at in order]
+        for total in self.extended_to:
+            has = [max(total, repetitions) for repetitions in had]
+            stretches += _rounds(order, had, has)
+            had = has
+        return stretches
+
     @cached_property
     def _first_slots(self) -> list[int]:
-        return list(accumulate((planned.repetitions for planned in self.cases), initial=0))
+        sizes = (len(one.cases) * len(one.rounds) for one in self._stretches)
+        return list(accumulate(sizes, initial=0))
 
     @property
     def slots(self) -> int:
@@ -63,7 +110,9 @@ class Plan:
     def locate(self, slot: int) -> tuple[PlannedCase, int]:
         """The case and the repetition, counted from 1, of a slot."""
         index = bisect_right(self._first_slots, slot) - 1
-        return self.cases[index], slot - self._first_slots[index] + 1
+        stretch = self._stretches[index]
+        rounds, place = divmod(slot - self._first_slots[index], len(stretch.cases))
+        return self.cases[stretch.cases[place]], stretch.rounds[rounds] + 1
 
     def trial_id(self, slot: int, model: str) -> str:
         return f"{self.run_id}.{slot}.{self.models.index(model)}"

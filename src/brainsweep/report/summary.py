@@ -1,5 +1,6 @@
 """The figures of one run, as the terminal, `--json` and Prefect's artifact give them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +17,13 @@ _CASES = """
     QUALIFY row_number() OVER (PARTITION BY model ORDER BY worst_rate, case_id) <= 1000
     ORDER BY worst_rate, case_id, model
 """
-_COSTS = "SELECT * EXCLUDE (run_id) FROM costs ORDER BY role, model"
+_COSTS = """
+    SELECT role, model, sum(calls)::BIGINT AS calls,
+        if(count(input_tokens) = count(*), sum(input_tokens), NULL)::BIGINT AS input_tokens,
+        if(count(output_tokens) = count(*), sum(output_tokens), NULL)::BIGINT AS output_tokens,
+        if(count(cost_usd) = count(*), fsum(cost_usd), NULL) AS cost_usd
+    FROM costs GROUP BY role, model ORDER BY role, model
+"""
 _CRITICAL = """
     SELECT model, failure_kind, count(*) AS trials, count(DISTINCT case_id) AS cases,
         arg_min(trial_id, slot) AS trial_id, arg_min(case_id, slot) AS case_id,
@@ -68,17 +75,22 @@ class Summary:
         ]
 
 
-def read_summary(store: Store, run_id: str) -> Summary:
+def read_summary(store: Store, run_id: str, confirmations: Sequence[str] = ()) -> Summary:
+    """The figures of a run. Its costs include those of the confirmations that are given."""
+    with store.database([run_id, *confirmations]) as database:
+        costs = database.rows(_COSTS)
+    prices = [row["cost_usd"] for row in costs]
     with store.database([run_id]) as database:
         (run,) = database.rows(
-            "SELECT run_id, name, seed, planned, graded, errors, passes, cost_usd FROM runs"
+            "SELECT run_id, name, seed, planned, graded, errors, passes FROM runs"
         )
         return Summary(
             **run,
             models=database.rows(_MODELS),
             categories=database.rows(_CATEGORIES),
             cases=database.rows(_CASES),
-            costs=database.rows(_COSTS),
+            costs=costs,
+            cost_usd=None if None in prices else float(sum(prices)),
             critical_failures=database.rows(_CRITICAL),
             error_groups=database.rows(_ERRORS),
             unclear_answers=database.rows(_UNCLEAR, [UNCLEAR_KIND]),

@@ -8,7 +8,6 @@ from brainsweep.records.results import UNCLEAR_KIND, Spend
 from brainsweep.report.summary import Row, Summary
 
 _LISTED = 10
-_FEW_CASES = 20  # With fewer, an interval stays wide however many trials there are.
 
 
 def print_summary(summary: Summary, console: Console) -> None:
@@ -29,8 +28,18 @@ def _print_models(models: list[Row], console: Console) -> None:
     counts = ["passes", "graded", "errors", "planned", "critical_failures"]
     print_table(
         "",
-        ["model", "pass rate", "95% interval", "pass", "graded", "error", "plan", "crit"],
-        [[row["model"], *_rate(row), *(count(row[name]) for name in counts)] for row in models],
+        [
+            "model",
+            "pass rate",
+            "on these cases",
+            "on cases like these",
+            "pass",
+            "graded",
+            "error",
+            "plan",
+            "crit",
+        ],
+        [[row["model"], *_rates(row), *(count(row[name]) for name in counts)] for row in models],
         console,
     )
     for row in models:
@@ -38,8 +47,15 @@ def _print_models(models: list[Row], console: Console) -> None:
             missing = plural(row["planned"] - row["graded"], "ungraded trial")
             span = f"{percent(row['worst_rate'])} to {percent(row['best_rate'])}"
             say(console, f"{row['model']}: its {missing} allow any rate from {span}.", "yellow")
-    if any(1 < row["cases"] < _FEW_CASES for row in models):
-        say(console, "An interval is for cases like these: add cases to narrow it.", "dim")
+        if row["graded_cases"] < row["cases"]:
+            share = percent(row["graded_cases"] / row["cases"])
+            covered = f"{row['graded_cases']:,} of {plural(row['cases'], 'case')} ({share})"
+            say(console, f"{row['model']}: its rate covers only {covered}.", "yellow")
+    say(
+        console,
+        "Both are 95% intervals. Repetitions narrow the first, and cases the second.",
+        "dim",
+    )
     if any(is_scripted(row["model"]) for row in models):
         say(console, "baseline/… agents are scripts, not language models.", "dim")
 
@@ -100,6 +116,12 @@ def _rate(row: Row) -> tuple[str, str]:
     if row["pass_rate"] is None:
         return NOTHING, NOTHING
     return percent(row["pass_rate"]), f"{percent(row['ci_low'])}–{percent(row['ci_high'])}"
+
+
+def _rates(row: Row) -> tuple[str, str, str]:
+    rate, like_these = _rate(row)
+    on_these = _rate(row | {"ci_low": row["suite_ci_low"], "ci_high": row["suite_ci_high"]})[1]
+    return rate, on_these, like_these
 
 
 def _brief(row: Row) -> str:

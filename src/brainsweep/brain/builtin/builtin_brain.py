@@ -22,7 +22,7 @@ from brainsweep.records.fixture import Fixture, Noise
 # The scope travels in the request's `_meta`, which a model's arguments cannot reach.
 _SCOPE = "brainsweep/scope"
 
-_MOST_CACHED = 128
+_MOST_CACHED = 512
 _MOST_CACHED_CHARS = 64_000_000
 _CHARS_WORTH_A_THREAD = 200_000
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def compare(
-    a: Annotated[str, Argument(help="A model, or a run's id or the start of it.")],
+    a: Annotated[str, Argument(help="A model, a run's id or the start of it, or RUN:MODEL.")],
     b: Annotated[str, Argument(help="Another of the same kind.")],
     run: Annotated[
         str | None, Option(help="The run of two models. Default: the latest that has both.")
@@ -41,8 +41,14 @@ def compare(
 
 
 def _comparisons(store: "Store", a: str, b: str, run: str | None) -> "list[Comparison]":
-    from brainsweep.compare.comparison import compare_models, compare_runs
+    from brainsweep.compare.comparison import compare_models, compare_runs, compare_sides
 
+    side_a, side_b = _side(store, a), _side(store, b)
+    if side_a and side_b:
+        with store.database([side_a[0], side_b[0]]) as database:
+            return [compare_sides(database, side_a, side_b)]
+    if side_a or side_b:
+        raise InputError("write both sides as RUN:MODEL, or neither")
     run_id = _latest_with(store, a, b) if run is None else store.resolve_run(run)
     if run_id is not None:
         with store.database([run_id]) as database:
@@ -50,6 +56,16 @@ def _comparisons(store: "Store", a: str, b: str, run: str | None) -> "list[Compa
     run_ids = [store.resolve_run(a), store.resolve_run(b)]
     with store.database(run_ids) as database:
         return compare_runs(database, *run_ids)
+
+
+def _side(store: "Store", written: str) -> tuple[str, str] | None:
+    """RUN:MODEL as a run's id and a model. A model's own name may hold a colon too."""
+    run, colon, model = written.partition(":")
+    if not colon or not (
+        run == "latest" or (run and any(one.startswith(run) for one in store.run_ids()))
+    ):
+        return None
+    return (store.resolve_run(run), model)
 
 
 def _latest_with(store: "Store", a: str, b: str) -> str | None:
@@ -64,6 +80,6 @@ def _latest_with(store: "Store", a: str, b: str) -> str | None:
     if runs and both is None:
         raise InputError(
             f"no run has both {a} and {b}; run {runs[0]['run_id']} has "
-            f"{', '.join(runs[0]['models'])}. To compare across runs, give two runs' ids"
+            f"{', '.join(runs[0]['models'])}. To compare across runs, write each side as RUN:MODEL"
         )
     return both

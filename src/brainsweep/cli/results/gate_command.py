@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def gate(
     run: options.Run = None,
     baseline: Annotated[
-        str | None, Option(help="Hold it against this run, not the recent runs of its name.")
+        str | None, Option(help="Only look: hold it against this run, or this name's history.")
     ] = None,
     confirm: Annotated[
         bool, Option("--confirm", help="Settle suspects on fresh trials. This calls the models.")
@@ -25,8 +25,8 @@ def gate(
     accept: Annotated[
         bool, Option("--accept", help="Make this run the new normal for later ones.")
     ] = False,
-    junit: Annotated[Path | None, Option(help="Write JUnit XML to this file.")] = None,
-    markdown: Annotated[Path | None, Option(help="Write Markdown to this file.")] = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     json_file: Annotated[Path | None, Option(help="Write JSON to this file.")] = None,
     webhook: Annotated[
         str | None, Option(help="Post an alarm to this URL. Others can see a command line.")
@@ -46,9 +46,9 @@ def gate(
     from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console
     from brainsweep.gate import gating
-    from brainsweep.gate.ci_files import write_gate_files
-    from brainsweep.gate.printing import print_gate
-    from brainsweep.gate.webhook import checked, url_from
+    from brainsweep.gate.output.ci_files import write_gate_files
+    from brainsweep.gate.output.printing import print_gate
+    from brainsweep.gate.output.webhook import checked, url_from
     from brainsweep.storage.store import open_store
 
     if accept and confirm:
@@ -60,7 +60,7 @@ def gate(
     settings = load_config(config, store=store)
     history = open_store(settings.store)
     run_id = history.resolve_run(run)
-    baseline_id = None if baseline is None else history.resolve_run(baseline)
+    baseline_id = None if baseline is None else gating.resolve_baseline(history, baseline)
     with history.database([run_id]) as database:
         known = [row["verdict"] for row in database.rows("SELECT verdict FROM gates")]
 
@@ -89,8 +89,8 @@ def _confirm(
     verbose: bool,
 ) -> "GateReport":
     from brainsweep.flows.context import Context
+    from brainsweep.flows.follow_up.stored_config import restored_plan, stored_config
     from brainsweep.flows.run import confirm_run
-    from brainsweep.flows.stored_config import restored_plan, stored_config
 
     plan = store.read_plan(run_id)
     if plan.kind != "sweep":

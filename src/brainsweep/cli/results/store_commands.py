@@ -55,7 +55,7 @@ def runs(
     counts = ("planned", "graded", "passes", "errors")
     table = [
         (
-            *(row["run_id"], row["name"], row["kind"], moment(row["started_at"]), row["status"]),
+            *(row["run_id"], row["name"], _kind(row), moment(row["started_at"]), row["status"]),
             *(count(row[name]) for name in counts),
             *(dollars(row["cost_usd"]), ", ".join(row["models"])),
         )
@@ -69,6 +69,13 @@ def runs(
         print(
             f"\nTo finish the latest: brainsweep resume {rows[0]['run_id']}{_flag(store, config)}"
         )
+
+
+def _kind(run: dict[str, Any]) -> str:
+    marks = [mark for mark in ("selected", "excluded") if run[mark]]
+    return ", ".join(
+        [run["kind"], *marks, *([f"against {run['baseline']}"] if run["baseline"] else [])]
+    )
 
 
 def sql(

@@ -1,4 +1,4 @@
-"""`brainsweep run`, `resume` and `regrade`."""
+"""`brainsweep run`."""
 
 from typing import Annotated
 
@@ -20,6 +20,10 @@ FailUnder = Annotated[
 Gate = Annotated[
     bool | None, Option("--gate/--no-gate", help="Hold the run against its history afterwards.")
 ]
+Baseline = Annotated[
+    str | None, Option(help="Gate against this run, or this name's history, without joining it.")
+]
+FailedIn = Annotated[str | None, Option(help="Only the cases that failed in this run.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print trials, calls and cost; call no model.")]
 
 
@@ -43,6 +47,10 @@ def run(
     max_cost: options.MaxCost = None,
     fail_under: FailUnder = None,
     gate: Gate = None,
+    baseline: Baseline = None,
+    failed_in: FailedIn = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     dry_run: DryRun = False,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
@@ -50,9 +58,7 @@ def run(
     """Run every case against every model, on Prefect and Ray, and store the results."""
     from brainsweep.cli.sweeps.sweep_output import print_estimate, run_and_print
     from brainsweep.config.load import load_config
-    from brainsweep.flows.context import Context
-    from brainsweep.flows.plan import make_plan
-    from brainsweep.storage.store import open_store
+    from brainsweep.flows.follow_up.references import plan_sweep
 
     settings = load_config(
         config,
@@ -74,74 +80,11 @@ def run(
         max_cost=max_cost,
         fail_under=fail_under,
         gate=gate,
+        baseline=baseline,
+        failed_in=failed_in,
     )
-    plan = make_plan(settings)
+    plan, context = plan_sweep(settings, verbose=verbose)
     if dry_run:
         print_estimate(plan, settings, as_json=as_json)
     else:
-        context = Context(settings, open_store(settings.store), verbose=verbose)
-        run_and_print(plan, context, config, as_json=as_json)
-
-
-def resume(
-    run: options.Run = None,
-    config: options.ConfigFile = None,
-    store: options.Store = None,
-    concurrency: options.Concurrency = None,
-    workers: options.Workers = None,
-    ray_address: options.RayAddress = None,
-    max_cost: options.MaxCost = None,
-    as_json: options.Json = False,
-    verbose: options.Verbose = False,
-) -> None:
-    """Run the trials that are missing or ended in error. A failure is never rolled again."""
-    from brainsweep.cli.sweeps.sweep_output import run_and_print
-    from brainsweep.config.load import load_config
-    from brainsweep.flows.context import Context
-    from brainsweep.flows.stored_config import restored_plan, stored_config
-    from brainsweep.storage.store import open_store
-
-    here = load_config(config, store=store, workers=workers, ray_address=ray_address)
-    history = open_store(here.store)
-    plan = history.read_plan(history.resolve_run(run))
-    settings = stored_config(
-        plan, here, connections=config is not None, concurrency=concurrency, max_cost=max_cost
-    )
-    context = Context(settings, history, verbose=verbose)
-    run_and_print(restored_plan(plan), context, config, as_json=as_json)
-
-
-def regrade(
-    judge: Annotated[str, Option(help="The new judge: a model, or rules.")],
-    run: options.Run = None,
-    config: options.ConfigFile = None,
-    store: options.Store = None,
-    concurrency: options.Concurrency = None,
-    workers: options.Workers = None,
-    ray_address: options.RayAddress = None,
-    max_cost: options.MaxCost = None,
-    as_json: options.Json = False,
-    verbose: options.Verbose = False,
-) -> None:
-    """Grade a run's stored answers again, as a new, linked run. No executor is called."""
-    from brainsweep.cli.sweeps.sweep_output import run_and_print
-    from brainsweep.config.load import load_config
-    from brainsweep.flows.context import Context
-    from brainsweep.flows.plan import regrade_plan
-    from brainsweep.flows.stored_config import regrade_config
-    from brainsweep.storage.store import open_store
-
-    here = load_config(
-        config,
-        judge=judge,
-        store=store,
-        concurrency=concurrency,
-        workers=workers,
-        ray_address=ray_address,
-        max_cost=max_cost,
-    )
-    history = open_store(here.store)
-    parent = history.read_plan(history.resolve_run(run))
-    settings = regrade_config(parent, here)
-    context = Context(settings, history, verbose=verbose)
-    run_and_print(regrade_plan(parent, settings), context, config, as_json=as_json)
+        run_and_print(plan, context, config, as_json=as_json, junit=junit, markdown=markdown)

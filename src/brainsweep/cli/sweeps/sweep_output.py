@@ -20,10 +20,19 @@ from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
 from brainsweep.report.cut_off import cut_off_advice
 from brainsweep.report.progress_bar import showing_progress
+from brainsweep.report.run_files import write_run_files
 from brainsweep.report.terminal import print_summary
 
 
-def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_json: bool) -> None:
+def run_and_print(
+    plan: Plan,
+    context: Context,
+    config_file: Path | None,
+    *,
+    as_json: bool,
+    junit: Path | None = None,
+    markdown: Path | None = None,
+) -> None:
     """Run the plan, print its results, and exit with its code."""
     config = context.config
     out, err = make_console(stderr=as_json), make_console(stderr=True)
@@ -50,7 +59,7 @@ def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_
     for line in cut_off_advice(context.store, plan.run_id):
         say(out, line, "yellow")
     if gate is not None:
-        from brainsweep.gate.printing import print_gate
+        from brainsweep.gate.output.printing import print_gate
 
         say(out)
         print_gate(gate, out)
@@ -65,6 +74,14 @@ def run_and_print(plan: Plan, context: Context, config_file: Path | None, *, as_
         say(out, f"  brainsweep show {summary.example_trial}{where}\n  brainsweep view{where}")
     if as_json:
         print(redact(json.dumps(asdict(outcome) | asdict(summary), indent=2)))
+    if gate is not None:
+        from brainsweep.gate.output.ci_files import write_gate_files
+
+        write_gate_files(gate, junit=junit, markdown=markdown, json=None)
+    elif junit or markdown:
+        write_run_files(
+            context.store, plan.run_id, config.fail_under, junit=junit, markdown=markdown
+        )
     raise Exit(outcome.exit_code)
 
 

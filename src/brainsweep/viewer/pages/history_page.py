@@ -62,7 +62,7 @@ class Panel:
 def history_page(store: Store, query: Query) -> Page:
     filters = chosen(query, "name", "model", "category", "case")
     window = Window.asked(query, _RUNS_A_PAGE)
-    sweeps = [run for run in planned_runs(store) if run["kind"] == "sweep"]
+    sweeps = [run for run in planned_runs(store) if run["in_history"]]
     if not sweeps:
         return empty_page(store)
     name = filters.setdefault("name", sweeps[0]["name"])

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from brainsweep.errors import InputError
-from brainsweep.storage.layout import is_compact, list_files
+from brainsweep.storage.files.layout import is_compact, list_files
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import TRIALS
@@ -18,7 +18,7 @@ Query = Mapping[str, str]
 # Unlike the `runs` view, this reads no trial.
 _PLANNED = """
 SELECT * EXCLUDE (settings) REPLACE (coalesce(grader, 1) AS grader)
-FROM stored.runs ORDER BY started_at DESC, run_id DESC
+FROM stored.runs JOIN internal.standing USING (run_id) ORDER BY started_at DESC, run_id DESC
 """
 
 _UNLISTED = "checks, judge_notes, expected_answer, attempt_id, fixture_id, model_version, node"

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from brainsweep.records.results import FixtureRecord, TrialRecord
 from brainsweep.storage import recall
-from brainsweep.storage.layout import ALL_SLOTS
+from brainsweep.storage.files.layout import ALL_SLOTS
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.store import Store
 from brainsweep.viewer.pages.page import Page, Row, planned_run

@@ -19,7 +19,7 @@ from botocore.config import Config
 from brainsweep.config.network import aws_authorities, is_loopback
 from brainsweep.errors import BrainsweepError, InputError, StoreError
 from brainsweep.redaction import redact, register
-from brainsweep.storage.objects import Folder, OutageError, VanishedError
+from brainsweep.storage.files.objects import Folder, OutageError, VanishedError
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainsweep.errors import InputError, StoreError
-from brainsweep.storage.objects import Objects, VanishedError
+from brainsweep.storage.files.objects import Objects, VanishedError
 from brainsweep.storage.tables import Table
 
 FORMAT = 1

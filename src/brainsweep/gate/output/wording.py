@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from brainsweep.analysis.counts import Counts
-from brainsweep.display.formatting import NOTHING, Grid, p_value, percent, plural
+from brainsweep.display.formatting import NOTHING, Grid, dollars, p_value, percent, plural
 from brainsweep.gate.power import POWER
 from brainsweep.gate.report import CaseLine, GateReport, SuiteLine
 
@@ -102,7 +102,12 @@ def footnotes(report: GateReport) -> Iterator[str]:
                 f"{_points(suite.smallest_case_drop)} in one typical case."
             )
     yield from report.notes
-    if not (report.joins_baseline or report.accepted):
+    if report.confirmation_runs and report.confirmation_cost_usd != 0:
+        fresh, whole = dollars(report.confirmation_cost_usd), dollars(report.cost_usd)
+        yield f"The fresh trials cost {fresh}, and the run with them {whole}."
+    if report.apart:
+        yield "This run is no part of any history."
+    elif not (report.joins_baseline or report.accepted):
         yield (
             "This run stays out of later baselines. "
             f"If the change is meant: `brainsweep gate {report.run_id} --accept`."

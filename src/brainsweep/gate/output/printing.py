@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from brainsweep.display.console import print_grid, say
-from brainsweep.gate import wording
+from brainsweep.gate.output import wording
 from brainsweep.gate.report import GateReport
 
 _COLOURS = {0: "green", 1: "red", 3: "yellow"}

@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from brainsweep.storage.layout import FORMAT, create
-from brainsweep.storage.objects import Objects
+from brainsweep.storage.files.layout import FORMAT, create
+from brainsweep.storage.files.objects import Objects
 from brainsweep.storage.shapes import Row, Shape
 from brainsweep.storage.tables import Table
 

@@ -1,0 +1,65 @@
+"""`brainsweep exclude` and `delete`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from brainsweep.cli import options
+from brainsweep.errors import InputError
+
+Run = Annotated[str, Argument(help="A run's id, the start of it, or latest.")]
+
+
+def exclude(
+    run: Run,
+    undo: Annotated[bool, Option("--undo", help="Let the run back in.")] = False,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Keep a run, but out of baselines and history lines."""
+    from brainsweep.config.load import load_config
+    from brainsweep.storage.removal import set_excluded
+    from brainsweep.storage.store import open_store
+
+    history = open_store(load_config(config, store=store).store)
+    run_id = history.resolve_run(run)
+    set_excluded(history, run_id, not undo)
+    print(f"Run {run_id} is {'no longer ' if undo else ''}excluded from baselines and history.")
+
+
+def delete(
+    run: Run,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    store: options.Store = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Remove a run and its confirmation runs for good. To keep the data, use exclude."""
+    from brainsweep.config.load import load_config
+    from brainsweep.display.formatting import plural, some
+    from brainsweep.storage.removal import delete_run
+    from brainsweep.storage.store import open_store
+
+    history = open_store(load_config(config, store=store).store)
+    run_id = history.resolve_run(run)
+    family = [*history.confirmations(run_id), run_id]
+    with history.database(family) as database:
+        if database.rows("FROM runs WHERE status = 'running'"):
+            raise InputError(f"run {run_id} is under way: stop it first")
+    with history.database() as database:
+        query = "SELECT run_id FROM stored.runs WHERE kind = 'regrade' AND parent_run_id = ?"
+        regrades = [row["run_id"] for row in database.rows(query, [run_id])]
+    what = f"run {run_id}"
+    if family[:-1]:
+        what += f" and its {plural(len(family) - 1, 'confirmation run')}"
+    if not yes and not sys.stdin.isatty():
+        raise InputError(f"this would delete {what} for good: pass --yes to do so")
+    if not yes and not typer.confirm(f"Delete {what} for good?"):
+        print("Nothing was deleted.")
+        return
+    for each in family:
+        delete_run(history, each)
+    print(f"Deleted {what}.")
+    if regrades:
+        print(f"Its regrades hold the same transcripts, and stay: {some(regrades)}")

@@ -1,0 +1,38 @@
+"""Verdicts question by question."""
+
+import json
+
+from support.endpoint import fetching, judge, prompt
+
+CASE = """
+test_id: TWO
+execution_instructions: "{{QUESTION}} Read brain://source/by-label/KB-{{RUN}} first."
+fixture:
+  documents: [{source_id: "KB-{{RUN}}", content: "The shed is <WORD_B>. The gate is <WORD_A>."}]
+  questions: ["Which gate?", "Which shed?", "Which gate again?"]
+  expected_answers:
+    - {question_index: 0, correct_answer: <WORD_A>}
+    - {question_index: 1, correct_answer: <WORD_B>}
+    - {question_index: 2, correct_answer: <WORD_A>}
+"""
+
+
+async def test_each_question_has_its_own_row_and_the_reason_names_the_one_that_failed(
+    sweep, endpoint
+):
+    def strict(body):
+        fails = "again" in json.dumps(prompt(body))
+        return judge(passed=not fails, score=float(not fails))(body)
+
+    endpoint.scripts["judge"] = strict
+
+    swept = await sweep(fetching(lambda answer, _: answer), CASE, judge="openai/judge")
+
+    assert swept.trial["failure_reason"].startswith('question 1 ("Which shed?"): expected ')
+    rows = swept.rows("FROM questions ORDER BY question")
+    assert [(row["text"], row["passed"], row["failure_kind"]) for row in rows] == [
+        ("Which gate?", True, None),
+        ("Which shed?", False, "wrong_answer"),
+        ("Which gate again?", False, "judge"),
+    ]
+    assert [row["answer"] == row["expected_answer"] for row in rows] == [True, False, True]
