@@ -1,6 +1,7 @@
 """Puts a fixture's questions to the executor, one after another."""
 
 from dataclasses import replace
+from uuid import uuid4
 
 from brainsweep.brain.base import Scope
 from brainsweep.brain.forbidden import WithForbiddenTools
@@ -11,11 +12,16 @@ from brainsweep.executors.planted_session import planted_session
 from brainsweep.records.attempt import NOT_BEGUN, Execution
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation
-from brainsweep.records.fixture import Fixture
+from brainsweep.records.fixture import Document, Fixture
 
 
 async def execute(
-    executor: Executor, case: Case, fixture: Fixture, brain: Scope, earlier: Execution = NOT_BEGUN
+    executor: Executor,
+    case: Case,
+    fixture: Fixture,
+    brain: Scope,
+    earlier: Execution = NOT_BEGUN,
+    noise: tuple[Document, ...] = (),
 ) -> Execution:
     """Ask each question in a conversation of its own. Those that `earlier` finished stand."""
     if case.offer_forbidden_tools:
@@ -23,10 +29,18 @@ async def execute(
     finished = tuple(one for one in earlier.conversations if one.ending != "error")
     done = replace(earlier, conversations=finished, error=None)
     for index in range(len(finished), len(fixture.questions)):
-        prompt = instructions(case.execution_instructions, fixture, index)
-        said = await _ask(executor, Question(prompt, tuple(planted_session(fixture))), brain)
+        question = Question(
+            instructions(case.execution_instructions, fixture, index),
+            tuple(planted_session(fixture)),
+            text=fixture.questions[index],
+            session_id=str(uuid4()),
+            documents=fixture.documents,
+            noise=noise,
+        )
+        said = await _ask(executor, question, brain)
+        talk = Conversation("execute", index, said.messages, said.ending, said.disclosure)
         done = Execution(
-            (*done.conversations, Conversation("execute", index, said.messages, said.ending)),
+            (*done.conversations, talk),
             done.usage + said.usage,
             done.duration_s + said.duration_s,
             said.model_version or done.model_version,

@@ -43,7 +43,9 @@ async def run_trial(
         return job.broken("generate", record, Execution(error=generated.error))
     try:
         async with setup.ingester.ingest(job.case, fixture, setup.noise) as brain:
-            execution = await execute(setup.executor, job.case, fixture, brain, earlier)
+            execution = await execute(
+                setup.executor, job.case, fixture, brain, earlier, setup.noise.documents
+            )
     except (BrainError, InputError) as failure:
         return job.broken("ingest", record, replace(earlier, error=str(failure)))
     if execution.error is not None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from brainsweep.brain.base import Scope
-from brainsweep.records.chat import Ending, Message, Usage
+from brainsweep.records.chat import Disclosure, Ending, Message, Usage
+from brainsweep.records.fixture import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,10 @@ class Question:
 
     prompt: str  # the case's instructions, with the question and the answer's schema in them
     history: tuple[Message, ...] = ()  # what was said before it
+    text: str = ""  # the bare question
+    session_id: str = ""  # the same for the turns of one conversation, and for no other
+    documents: tuple[Document, ...] = ()  # the fixture's, as the brain holds them now
+    noise: tuple[Document, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +30,7 @@ class Transcript:
     duration_s: float
     model_version: str | None = None
     error: str | None = None  # what broke around the executor; its own faults are endings
+    disclosure: Disclosure | None = None
 
 
 class Executor(Protocol):

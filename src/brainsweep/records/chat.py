@@ -77,11 +77,28 @@ class Reply:
 
 
 @dataclass(frozen=True, slots=True)
+class Disclosure:
+    """What a team's own assistant let us see of one answer, beside the text of its reply."""
+
+    traced: bool = False  # it reached the brain through us, so all its tool calls are on record
+    saw_history: bool = False  # it was sent what was said before the question
+    null_answer: bool = False
+    cited: tuple[str, ...] | None = None  # None where it gave no list
+    label: str | None = None
+    abstains: str | None = None  # its entry's pattern
+
+
+# The tool in whose name a transcript shows what an assistant says that it retrieved.
+RETRIEVED = "retrieved"
+
+
+@dataclass(frozen=True, slots=True)
 class Conversation:
     stage: Stage
     question: int | None  # None for the generator
     messages: tuple[Message, ...]
     ending: Ending = "stop"
+    disclosure: Disclosure | None = None  # only an assistant's has one, and may end in prose
 
 
 class Model(Protocol):
