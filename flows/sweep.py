@@ -39,7 +39,7 @@ def sweep(plan: Plan, context: Context) -> Outcome:
         # The actors start before the flow does, while Prefect's server is still coming up.
         with Pool(plan, context.config, store.location, resuming=resuming) as pool:
             outcome = _call_flow(Driver(plan, context, pool))
-        heartbeat.finish(outcome.status)
+        heartbeat.finish(outcome.status, outcome.problems)
     _log.info("Run %s is %s. %s", plan.run_id, outcome.status, " ".join(outcome.problems))
     return outcome
 

@@ -45,24 +45,26 @@ class Heartbeat:
         if not self._ended.is_set():
             self.finish("interrupted")
 
-    def finish(self, status: SessionEnd) -> None:
+    def finish(self, status: SessionEnd, problems: tuple[str, ...] = ()) -> None:
         self._ended.set()
         self._heart.join()
         # Without this record the run still reads as completed or as interrupted, by its trials.
         with suppress(BrainsweepError):
-            self._record(status)
+            self._record(status, problems)
 
     def _beat(self) -> None:
         while not self._ended.wait(_BEAT_S):
             with suppress(BrainsweepError):
                 self._record("running")
 
-    def _record(self, state: Literal["running", SessionEnd]) -> None:
+    def _record(
+        self, state: Literal["running", SessionEnd], problems: tuple[str, ...] = ()
+    ) -> None:
         from brainsweep.storage.files.parquet import write_rows
 
         self._beats += 1
         stem = new_stem(SESSIONS, self._run_id, self._beats)
-        row = SessionRow(self._id, state, datetime.now(UTC), this_machine(), os.getpid())
+        row = SessionRow(self._id, state, datetime.now(UTC), this_machine(), os.getpid(), problems)
         self._keys.append(write_rows(self._objects, stem, SESSIONS, [[SESSIONS.shape.encode(row)]]))
         if state != "running" or len(self._keys) > _BEATS_KEPT:
             self._objects.delete(self._keys[:-1])

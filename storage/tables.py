@@ -92,6 +92,7 @@ class SessionRow:
     seen_at: datetime
     machine: str
     pid: int
+    problems: tuple[str, ...] = ()  # why it ended with trials still to do
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +108,18 @@ class ExclusionRow:
     event_id: str
     at: datetime
     excluded: bool
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewRow:
+    event_id: str
+    at: datetime
+    trial_id: str
+    slot: int
+    model: str
+    passed: bool | None  # None undoes the reviews before it
+    note: str
+    reviewer: str
 
 
 @dataclass(frozen=True)
@@ -154,12 +167,13 @@ SPEND = Table("spend", SpendRow, ("spend_id",))
 SESSIONS = Table("sessions", SessionRow, ("session_id",), "state = 'running', seen_at DESC")
 GATES = Table("gates", GateRow, ("event_id",))
 EXCLUSIONS = Table("exclusions", ExclusionRow, ("event_id",))
+REVIEWS = Table("reviews", ReviewRow, ("event_id",))
 
 TABLES = {
     table.name: table
     for table in (
         *(RUNS, CASES, DEFINITIONS, NOISE),
         *(FIXTURES, TRANSCRIPTS, TRIALS, SPEND),
-        *(SESSIONS, GATES, EXCLUSIONS),
+        *(SESSIONS, GATES, EXCLUSIONS, REVIEWS),
     )
 }

@@ -16,7 +16,7 @@ WITH plan AS (
         sum(cost_usd) AS known_cost,
         -- An executor that was never called cost nothing; any other missing price is unknown.
         bool_or(cost_usd IS NULL AND coalesce(error_stage, '') NOT IN ('generate', 'ingest')) AS unpriced
-    FROM stored.trials
+    FROM trials
     GROUP BY ALL
 ), counts AS (
     SELECT * REPLACE (

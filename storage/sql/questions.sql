@@ -38,6 +38,7 @@ SELECT
     CASE
         WHEN status = 'error' THEN NULL
         WHEN questions = 1 OR passed THEN passed
+        WHEN failure_kind = 'review' THEN NULL  -- which question was meant is not known
         ELSE fault IS NULL AND NOT objected
     END AS passed,
     CASE

@@ -16,7 +16,7 @@ WITH drivers AS (
         -- More than one where another release resumed the run.
         list_sort(list(DISTINCT coalesce(grader, 1)) FILTER (status != 'error')) AS graders,
         max(finished_at) AS last_result_at
-    FROM stored.trials
+    FROM trials
     GROUP BY run_id
 ), spent AS (
     SELECT run_id, if(count(cost_usd) = count(*), fsum(cost_usd), NULL) AS total

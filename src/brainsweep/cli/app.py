@@ -22,6 +22,7 @@ from brainsweep.cli.results.export_command import export
 from brainsweep.cli.results.gate_command import gate
 from brainsweep.cli.results.removal_commands import delete, exclude
 from brainsweep.cli.results.report_commands import report, view
+from brainsweep.cli.results.review_command import review
 from brainsweep.cli.results.show_command import show
 from brainsweep.cli.results.store_commands import compact, runs, sql
 from brainsweep.cli.sweeps.follow_up_commands import extend, regrade, resume
@@ -45,6 +46,7 @@ app.command()(extend)
 app.command()(regrade)
 app.command()(runs)
 app.command()(show)
+app.command()(review)
 app.command()(report)
 app.command()(view)
 app.command()(sql)

@@ -46,6 +46,7 @@ KINDS = {
     "turn_limit": "Still calling tools at the turn limit",
     "context_overflow": "Its tool calls filled the context",
     "judge": "The checks passed it, and the judge did not",
+    "review": "The grader passed it, and a person's review did not",
 }
 
 OPINIONS = {

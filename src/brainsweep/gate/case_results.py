@@ -16,6 +16,7 @@ WITH counted AS (
     -- The first grader let a failure stand when its judge broke, and only made errors of passes.
     SELECT trials.*, error_stage IS NOT DISTINCT FROM 'judge' OR (
         trials.grader = 1 AND trials.status = 'failed' AND judge != 'rules' AND judge_passed IS NULL
+        AND NOT reviewed
     ) AS unjudged
     FROM trials JOIN stored.runs USING (run_id)
 ), results AS (

@@ -42,12 +42,22 @@ class OldGraders:
     def _regrade(self, run_id: str, stored: Mapping[Key, CaseResult]) -> _Regraded:
         verdicts: defaultdict[Key, list[_Verdict]] = defaultdict(list)
         changed = 0
+        reviewed = self._reviewed(run_id)
         for before, now in self._verdicts(run_id):
-            verdicts[before.model, before.case_id].append(now)
-            changed += before.passed != now.passed
+            verdicts[before.model, before.case_id].append(reviewed.get(before.trial_id, now))
+            changed += before.passed != now.passed and before.trial_id not in reviewed
         return _Regraded(
             {key: _recount(one, verdicts[key]) for key, one in stored.items()}, changed
         )
+
+    def _reviewed(self, run_id: str) -> dict[str, _Verdict]:
+        """The verdicts that a person gave, which no grader overrides."""
+        with self._store.database([run_id]) as database:
+            rows = database.rows(
+                "SELECT trial_id, passed, critical_failure AS critical, failure_kind AS kind "
+                "FROM trials WHERE reviewed"
+            )
+        return {row["trial_id"]: _Verdict(**row) for row in rows}
 
     def _verdicts(self, run_id: str) -> Iterator[tuple[Trial, _Verdict]]:
         plan = self._store.read_plan(run_id)

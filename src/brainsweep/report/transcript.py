@@ -1,6 +1,6 @@
 """One trial, whole, for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -15,10 +15,16 @@ from brainsweep.records.results import FixtureRecord, Trial, TrialRecord
 _STYLES = {"passed": "bold green", "failed": "bold red", "error": "bold yellow"}
 
 
-def print_trial(record: TrialRecord, fixture: FixtureRecord | None, console: Console) -> None:
+def print_trial(
+    record: TrialRecord,
+    fixture: FixtureRecord | None,
+    console: Console,
+    review: Mapping[str, Any] | None = None,
+) -> None:
     """Print a trial from fixture to verdict, which comes last, where the prompt returns."""
+    lines = [*_lines(record, fixture), *(_review(review) if review else ())]
     # Soft wrapping leaves lines whole, for grep and for copying.
-    console.print(Text("\n").join(_lines(record, fixture)), soft_wrap=True)
+    console.print(Text("\n").join(lines), soft_wrap=True)
 
 
 def trial_as_dict(record: TrialRecord, fixture: FixtureRecord | None) -> dict[str, Any]:
@@ -129,6 +135,14 @@ def _verdict(trial: Trial) -> Iterator[Text]:
     yield from _field("tokens", tokens)
     yield from _field("cost", formatting.dollars(trial.cost_usd))
     yield from _field("time", formatting.seconds(trial.duration_s))
+
+
+def _review(review: Mapping[str, Any]) -> Iterator[Text]:
+    yield from _section("Review")
+    status = "passed" if review["passed"] else "failed"
+    yield Text.assemble((status, _STYLES[status]), ", which is what all rates count")
+    yield from _field("by", f"{review['reviewer']}, {formatting.moment(review['reviewed_at'])}")
+    yield from _field("note", review["note"])
 
 
 def _section(title: str) -> Iterator[Text]:

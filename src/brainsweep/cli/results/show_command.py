@@ -1,6 +1,7 @@
 """`brainsweep show`."""
 
 import json
+from datetime import datetime
 from typing import Annotated
 
 from typer import Argument
@@ -19,10 +20,14 @@ def show(
 
     from brainsweep.config.load import load_config
     from brainsweep.report.transcript import print_trial, trial_as_dict
+    from brainsweep.storage.reviews import as_reviewed, reviews_of, standing_review
     from brainsweep.storage.store import open_store
 
-    record, fixture = open_store(load_config(config, store=store).store).read_trial(trial)
+    opened = open_store(load_config(config, store=store).store)
+    record, fixture = opened.read_trial(trial)
+    reviews = reviews_of(opened, record.trial)
     if as_json:
-        print(json.dumps(trial_as_dict(record, fixture), indent=2))
+        shown = trial_as_dict(record, fixture) | as_reviewed(opened, record.trial)
+        print(json.dumps(shown | {"reviews": reviews}, indent=2, default=datetime.isoformat))
     else:
-        print_trial(record, fixture, Console())
+        print_trial(record, fixture, Console(), standing_review(reviews))
