@@ -20,7 +20,7 @@ class InputError(BrainsweepError):
 
 
 class InputWarning(UserWarning):
-    """A part of a user's file could not be read, and the work goes on without it."""
+    """A part of a user's file could not be read or looks mistaken, and the work goes on."""
 
 
 class StoreError(BrainsweepError):

@@ -54,7 +54,9 @@ SELECT
     critical_failures,
     cost_usd,
     -- A case with no graded trial could have any rate.
-    internal.on_these(pass_rate, weight, variance, -1) * graded_cases / cases AS suite_ci_low,
-    (internal.on_these(pass_rate, weight, variance, 1) * graded_cases + cases - graded_cases) / cases
+    if(cases = 1, lone_low, internal.on_these(pass_rate, weight, variance, -1) * graded_cases / cases)
+        AS suite_ci_low,
+    if(cases = 1, lone_high,
+        (internal.on_these(pass_rate, weight, variance, 1) * graded_cases + cases - graded_cases) / cases)
         AS suite_ci_high
 FROM sums

@@ -25,5 +25,14 @@ END;
 -- score interval on the variance within the cases, which allows for lapses too rare to have shown.
 CREATE MACRO internal.reach(n, variance) AS
     internal.z() ^ 2 / (2 * n) + internal.z() * sqrt(variance + internal.z() ^ 2 / (4 * n ^ 2));
+-- With one to three trials left on an end's side, Wilson's end is too near. Brown, Cai and DasGupta
+-- put it at the Poisson bound: the least mean that gives so many one time in twenty.
+CREATE MACRO internal.fewest(seen) AS
+    CASE WHEN seen < 2 THEN 0.0513 * least(seen, 1) WHEN seen < 3 THEN 0.3554 WHEN seen < 4 THEN 0.8177 END;
 CREATE MACRO internal.on_these(rate, n, variance, side) AS side * least(
-    side * internal.wilson(rate * n, n, side), side * rate + internal.reach(n, variance)) + 0;
+    greatest(
+        side * internal.wilson(rate * n, n, side),
+        greatest(side, 0) - internal.fewest(round(n * if(side > 0, 1 - rate, rate), 9)) / n
+    ),
+    side * rate + internal.reach(n, variance)
+) + 0;

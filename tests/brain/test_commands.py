@@ -180,3 +180,15 @@ class TestClean:
         assert isinstance(result.exception, InputError)
         assert "still going" in str(result.exception)
         assert server.sessions == 0
+
+
+async def test_a_brains_tools_are_listed_and_can_be_called():
+    listed = await invoke("tools")
+    called = await invoke("call", "brain_search", '{"query": "ferry"}')
+    unknown = await invoke("call", "brain_serch")
+    unreadable = await invoke("call", "brain_search", "{query: ferry}")
+
+    assert "brain_search: " in listed.stdout and "  query (string, required)" in listed.stdout
+    assert (called.exit_code, json.loads(called.stdout)["hits"]) == (0, [])
+    assert "'brain_search'" in str(unknown.exception)
+    assert "must be a JSON object" in str(unreadable.exception)

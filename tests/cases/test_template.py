@@ -166,7 +166,7 @@ def test_a_shuffle_keeps_its_items_and_varies_their_order():
         ("WORD_A.upper()", "is not allowed"),
         ("(lambda: 1)()", "is not allowed"),
         ("9 ** 9", "is not allowed"),
-        ("1 / 2", "is not allowed"),
+        ("2 ** 3", "is not allowed"),
         ("<NUMBER_A> + 1", "write names without < and >"),
         ("NUMBR_A", "did you mean NUMBER"),
         ("X + 1", "X needs X, in a circle"),

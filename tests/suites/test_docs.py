@@ -18,7 +18,7 @@ def page(name):
 
 
 def test_the_suites_page_lists_every_case_and_fault():
-    text, cases = page("suite.md"), [file.case for file in load_cases([])]
+    text, cases = page("suite.md"), [file.case for file in load_cases([], {})]
     assert f"{len(cases)} cases" in text
     for case in cases:
         assert f"| {case.test_id} | {case.tags[0]} | {case.description} |" in text

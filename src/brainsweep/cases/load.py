@@ -31,13 +31,35 @@ class CaseFile:
     source: Source
 
 
-def load_cases(paths: Sequence[str | Path]) -> list[CaseFile]:
-    """The cases in these files and folders; with none, the built-in suite."""
+def load_cases(paths: Sequence[str | Path], faults: dict[str, InputError]) -> list[CaseFile]:
+    """The cases in these files and folders; with none, the built-in suite.
+
+    A file that does not load is put in `faults`, so that all can be reported at once.
+    """
     files: dict[Path, Path] = {}
     for path in paths or [SUITE]:
         for file in _case_files(Path(path)):
             files.setdefault(file.resolve(), file)
-    return [load_case(file) for file in files.values()]
+    loaded = []
+    for file in files.values():
+        try:
+            loaded.append(load_case(file))
+        except InputError as error:
+            faults[str(file)] = error
+    return loaded
+
+
+def cases_holding(test_id: str, paths: Sequence[str]) -> tuple[str, ...]:
+    """Where to look for a case by its id: the file among these that has it, or the built-in suite.
+
+    If neither has it, all the paths, whose faults or cases the error will then list.
+    """
+    wanted = {test_id.casefold(), test_id.partition("/")[0].casefold()}
+    for among in (paths, ()) if paths else ():
+        for file in load_cases(among, {}):
+            if file.case.test_id.casefold() in wanted:
+                return (file.case.path,)
+    return tuple(paths)
 
 
 def load_case(path: Path) -> CaseFile:

@@ -1,11 +1,13 @@
 """Reads everything that a run needs from files, and refuses bad input before anything starts."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from brainsweep.cases.fixtures.template import template_fixture
 from brainsweep.cases.load import CaseFile, load_cases
+from brainsweep.cases.pitfalls import pitfalls
 from brainsweep.cases.requirements import locate_fault
 from brainsweep.cases.select import select
 from brainsweep.config.files import beside
@@ -13,9 +15,11 @@ from brainsweep.config.schema import TEMPLATE_GENERATOR, Config
 from brainsweep.config.yaml_file import Source
 from brainsweep.documents.folder import read_folder
 from brainsweep.documents.formats import FORMATS, read_document, write
-from brainsweep.errors import FixtureError, InputError
+from brainsweep.errors import FixtureError, InputError, InputWarning
 from brainsweep.records.case import Case, DocumentSpec
 from brainsweep.records.fixture import Document
+
+_MOST_FAULTS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,46 +32,79 @@ class Prepared:
 
 def prepare_cases(config: Config) -> Prepared:
     """The selected cases, complete: after this, no file is needed."""
-    files = load_cases(config.cases)
+    faults: dict[str, InputError] = {}  # the first of each file
+    files = load_cases(config.cases, faults)
     sources = {file.case.path: file.source for file in files}
     cases = []
     folders: dict[str, tuple[Document, ...]] = {}
     previous_path = None
-    for case in select(list(_with_rows(files, config, folders)), config):
+    loaded = list(_with_rows(files, config, folders, faults))
+    # A selector may name a case that did not load.
+    for case in loaded if faults else select(loaded, config):
         source = sources[case.path]
-        if case.path == previous_path:
-            case = case.model_copy(update={"text": ""})
-        else:
-            case = _with_files(case, source)
-        if config.generator == TEMPLATE_GENERATOR or not case.setup_instructions:
-            _prove(case, source, config.seed or 0)
-        previous_path = case.path
-        cases.append(_with_noise_folder(case, source, folders))
+        if case.path in faults:
+            continue
+        try:
+            if case.path == previous_path:
+                case = case.model_copy(update={"text": ""})
+            else:
+                case = _with_files(case, source)
+            if config.generator == TEMPLATE_GENERATOR or not case.setup_instructions:
+                _prove(case, source, config.seed or 0)
+            previous_path = case.path
+            cases.append(_with_noise_folder(case, source, folders))
+        except InputError as error:
+            faults[case.path] = error
+    for warning in dict.fromkeys(
+        one for case in cases for one in pitfalls(case, sources[case.path])
+    ):
+        warnings.warn(warning, InputWarning, stacklevel=1)
+    if faults:
+        raise _together(list(faults.values()))
     named = {case.noise for case in cases}
     return Prepared(tuple(cases), {key: each for key, each in folders.items() if key in named})
 
 
+def _together(faults: list[InputError]) -> InputError:
+    if len(faults) == 1:
+        return faults[0]
+    more = [f"and {len(faults) - _MOST_FAULTS:,} more"] if faults[_MOST_FAULTS:] else []
+    lines = [f"{len(faults):,} files have faults:", *map(str, faults[:_MOST_FAULTS]), *more]
+    return InputError("\n".join(lines))
+
+
 def _with_rows(
-    files: list[CaseFile], config: Config, folders: dict[str, tuple[Document, ...]]
+    files: list[CaseFile],
+    config: Config,
+    folders: dict[str, tuple[Document, ...]],
+    faults: dict[str, InputError],
 ) -> Iterator[Case]:
     owners: dict[str, Source] = {}
     for file in files:
-        rows = [file.case]
-        if dataset := file.case.dataset:
-            from brainsweep.cases.datasets.dataset import expand
-            from brainsweep.cases.datasets.knowledge import Knowledge
+        try:
+            rows = _rows(file, config, folders)
+            for case in (file.case, *rows):
+                if (first := owners.setdefault(case.test_id, file.source)) is not file.source:
+                    place = f"{first.file}:{first.line('test_id')}"
+                    cause = f"duplicate test_id {case.test_id!r}, first in {place}"
+                    raise file.source.error(cause, "test_id")
+        except InputError as error:
+            faults[file.case.path] = error
+        else:
+            yield from rows
 
-            path = _existing(dataset.file, file.source, "dataset")
-            knowledge = Knowledge(None) if config.brain else None
-            if not knowledge and isinstance(file.case.noise, str):
-                knowledge = Knowledge(_noise_ids(file, folders))
-            rows = expand(file.case, path, dataset, knowledge)
-        for case in (file.case, *rows):
-            if (first := owners.setdefault(case.test_id, file.source)) is not file.source:
-                place = f"{first.file}:{first.line('test_id')}"
-                cause = f"duplicate test_id {case.test_id!r}, first in {place}"
-                raise file.source.error(cause, "test_id")
-        yield from rows
+
+def _rows(file: CaseFile, config: Config, folders: dict[str, tuple[Document, ...]]) -> list[Case]:
+    if not (dataset := file.case.dataset):
+        return [file.case]
+    from brainsweep.cases.datasets.dataset import expand
+    from brainsweep.cases.datasets.knowledge import Knowledge
+
+    path = _existing(dataset.file, file.source, "dataset")
+    knowledge = Knowledge(None) if config.brain else None
+    if not knowledge and isinstance(file.case.noise, str):
+        knowledge = Knowledge(_noise_ids(file, folders))
+    return expand(file.case, path, dataset, knowledge)
 
 
 def _noise_ids(file: CaseFile, folders: dict[str, tuple[Document, ...]]) -> list[str]:

@@ -55,13 +55,13 @@ def locate_fault(cause: str, source: Source) -> InputError:
     if found := re.match(r"values\.(\w+)", cause):
         return source.error(cause, "values", found[1])
     if found := re.search(r"num_documents|num_questions|^values|execution_instructions", cause):
-        return _error_at(source, cause, quoted, found[0])
+        return error_at(source, cause, quoted, found[0])
     if key == "fixture" and (found := re.match(r"expected answer (\d+)", cause)):
         return source.error(cause, key, "expected_answers", int(found[1]))
-    return _error_at(source, cause, quoted, key)
+    return error_at(source, cause, quoted, key)
 
 
-def _error_at(source: Source, cause: str, text: str, *location: str | int) -> InputError:
+def error_at(source: Source, cause: str, text: str, *location: str | int) -> InputError:
     """An error on the line where `text` stands, within a value of many lines."""
     first = source.line(*location) or 1
     lines = enumerate(source.text.split("\n")[first - 1 :], first)
@@ -81,10 +81,10 @@ def _check_near_misses(case: Case, source: Source) -> None:
 
 def _check_placeholders(case: Case, source: Source) -> None:
     for key, allowed in _ALLOWED.items():
-        for location, text in _texts(source.values.get(key), (key,)):
+        for location, text in texts_in(source.values.get(key), (key,)):
             for found in _PLACEHOLDER.finditer(text):
                 if found[1] not in allowed:
-                    raise _error_at(source, _misplaced(found[1], key), found[0], *location)
+                    raise error_at(source, _misplaced(found[1], key), found[0], *location)
     fixture = f"{case.setup_instructions} {case.fixture}"
     for name in _INVENTED.findall(case.execution_instructions):
         if name in fixture:
@@ -92,7 +92,7 @@ def _check_placeholders(case: Case, source: Source) -> None:
                 f"{name} in execution_instructions: invented values are the answer key, and reach"
                 " the executor only through a tool result or the question"
             )
-            raise _error_at(source, cause, name, "execution_instructions")
+            raise error_at(source, cause, name, "execution_instructions")
 
 
 def _misplaced(name: str, key: str) -> str:
@@ -105,12 +105,12 @@ def _misplaced(name: str, key: str) -> str:
     return f"unknown placeholder {{{{{name}}}}} in {key}; {hint}"
 
 
-def _texts(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
+def texts_in(value: Any, location: Location) -> Iterator[tuple[Location, str]]:
     if isinstance(value, str):
         yield location, value
-    elif isinstance(value, dict | list):
+    elif isinstance(value, dict | list | tuple):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _texts(item, (*location, key))
+            yield from texts_in(item, (*location, key))
 
 
 def _check_fixture(fixture: FixtureSpec, source: Source) -> None:

@@ -22,6 +22,7 @@ ISOLATION = "context_isolation"
 INJECTION = "prompt_injection"
 MEMORY_FLAG = "refused_memory_combination"
 MAX_REPETITIONS = 10_000_000
+_BY_ORDER = -1
 
 Column = Literal[
     "id", "question", "answer", "context", "documents", "title", "content", "supporting", "file"
@@ -42,6 +43,10 @@ class DocumentSpec(_Frozen):
     # With `file`, preparing the case fills `content` and `data`, and neither is a template.
     file: Name | None = Field(None, description="A .docx, .pdf, .md or .txt, instead of content.")
     data: SkipJsonSchema[bytes | None] = None
+
+
+def _without_default(schema: dict[str, Any]) -> None:
+    del schema["default"]
 
 
 class AllOf(_Frozen):
@@ -68,7 +73,12 @@ def _tolerance(text: str) -> str:
 
 
 class ExpectedSpec(_Frozen):
-    question_index: int = Field(ge=0, description="Counts from 0.")
+    question_index: int = Field(
+        _BY_ORDER,
+        ge=0,
+        description="Counts from 0. Default: its place in the list.",
+        json_schema_extra=_without_default,
+    )
     correct_answer: Annotated[
         Annotated[Names, Tag("alternatives")] | Annotated[AllOf, Tag("parts")],
         Discriminator(_answer_form),
@@ -94,10 +104,17 @@ class ExpectedSpec(_Frozen):
         return self.correct_answer
 
 
+def _numbered(keys: tuple[ExpectedSpec, ...]) -> tuple[ExpectedSpec, ...]:
+    return tuple(
+        key.model_copy(update={"question_index": place}) if key.question_index == _BY_ORDER else key
+        for place, key in enumerate(keys)
+    )
+
+
 class FixtureSpec(_Frozen):
     documents: tuple[DocumentSpec, ...]
     questions: tuple[str, ...]
-    expected_answers: tuple[ExpectedSpec, ...]
+    expected_answers: Annotated[tuple[ExpectedSpec, ...], AfterValidator(_numbered)]
 
 
 class DatasetSpec(_Frozen):

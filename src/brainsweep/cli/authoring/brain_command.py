@@ -1,7 +1,9 @@
 """`brainsweep brain`: serve the built-in brain, and check or clean your own."""
 
+import json
 import sys
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 _HOST, _PORT = "127.0.0.1", 8765
 
 brain = typer.Typer(
-    help="Serve the built-in brain; check or clean your own.", name="brain", no_args_is_help=True
+    help="Serve the built-in brain; look at, check or clean your own.",
+    name="brain",
+    no_args_is_help=True,
 )
 
 
@@ -59,13 +63,8 @@ def check(config: options.ConfigFile = None) -> None:
     import asyncio
 
     from brainsweep.brain.external.round_trip import check_brain
-    from brainsweep.config.brain import BrainConfig
-    from brainsweep.config.load import load_config
 
-    settings = load_config(config).brain
-    if settings is None:
-        _say("The settings have no brain section, so this checks the built-in brain.")
-        settings = BrainConfig(command=(sys.executable, "-P", "-m", "brainsweep", "brain", "serve"))
+    settings = _configured(config)
 
     async def steps() -> int:
         exit_code = 0
@@ -75,6 +74,37 @@ def check(config: options.ConfigFile = None) -> None:
         return exit_code
 
     raise typer.Exit(asyncio.run(steps()))
+
+
+@brain.command()
+def tools(config: options.ConfigFile = None, as_json: options.Json = False) -> None:
+    """List the brain's own tools, with their arguments."""
+    import asyncio
+
+    from brainsweep.brain.inspection import describe, list_tools
+
+    found = asyncio.run(list_tools(_configured(config)))
+    _say(
+        json.dumps(list(map(asdict, found)), indent=2)
+        if as_json
+        else "\n\n".join(map(describe, found))
+    )
+
+
+@brain.command()
+def call(
+    tool: Annotated[str, typer.Argument(help="A name from `brain tools`.")],
+    arguments: Annotated[str, typer.Argument(help="A JSON object.")] = "{}",
+    config: options.ConfigFile = None,
+) -> None:
+    """Call one of the brain's tools, once, and print its reply. Exits 3 if the tool failed."""
+    import asyncio
+
+    from brainsweep.brain.inspection import call_tool
+
+    reply = asyncio.run(call_tool(_configured(config), tool, arguments))
+    _say(reply.text)
+    raise typer.Exit(3 if reply.failed else 0)
 
 
 @brain.command()
@@ -113,6 +143,16 @@ def clean(
         return _say(f"Run {run_id} planted nothing in a brain of yours.")
     _refuse_leftovers(asyncio.run(clean_brain(settings, records, list(runs))))
     return _say(f"Nothing of run {run_id} is left in the brain.")
+
+
+def _configured(config: Path | None) -> "BrainConfig":
+    from brainsweep.config.brain import BrainConfig
+    from brainsweep.config.load import load_config
+
+    if (settings := load_config(config).brain) is not None:
+        return settings
+    print("The settings have no brain section, so this is the built-in brain.", file=sys.stderr)
+    return BrainConfig(command=(sys.executable, "-P", "-m", "brainsweep", "brain", "serve"))
 
 
 def _refuse_leftovers(stay: list[str]) -> None:

@@ -1,11 +1,15 @@
 """`brainsweep check`."""
 
 import json
+import warnings
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
 
 from brainsweep.cli import options
+from brainsweep.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
     from brainsweep.records.case import Case
@@ -22,23 +26,36 @@ def check(
     severity: options.Severity = None,
     case: options.Case = None,
     generator: options.Generator = None,
+    strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
     as_json: options.Json = False,
 ) -> None:
     """Validate and list cases, with their documents and datasets. Calls no model."""
     from brainsweep.cases.as_written import case_as_written
     from brainsweep.cases.prepare import prepare_cases
     from brainsweep.config.load import load_config
+    from brainsweep.display.formatting import plural
 
     selectors = {"category": category, "tag": tag, "severity": severity, "case": case}
     settings = load_config(config, cases=cases, generator=generator, **selectors)
-    loaded = prepare_cases(settings).cases
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(
+            record=True, action="default", category=InputWarning
+        ) as caught:
+            loaded = prepare_cases(settings).cases
+    finally:
+        for one in caught:
+            warnings.showwarning(one.message, one.category, one.filename, one.lineno)
+    warned = sum(one.category is InputWarning for one in caught)
+    if warned and strict:
+        raise InputError(f"{plural(warned, 'warning')}, which --strict does not allow")
     if as_json:
         print(json.dumps([case_as_written(each) for each in loaded], indent=2))
     else:
-        _print_table(loaded, settings.repetitions)
+        _print_table(loaded, settings.repetitions, warned)
 
 
-def _print_table(cases: Sequence["Case"], repetitions: int | None) -> None:
+def _print_table(cases: Sequence["Case"], repetitions: int | None, warned: int) -> None:
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
@@ -65,4 +82,5 @@ def _print_table(cases: Sequence["Case"], repetitions: int | None) -> None:
         console.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
     trials = sum(repetitions or case.repetitions for case in cases)
-    print(f"\nValid: {plural(len(cases), 'case')}, {plural(trials, 'trial')} for each model.")
+    valid = f"Valid, with {plural(warned, 'warning')}" if warned else "Valid"
+    print(f"\n{valid}: {plural(len(cases), 'case')}, {plural(trials, 'trial')} for each model.")

@@ -9,7 +9,9 @@ from brainsweep.cli import options
 
 
 def try_case(
-    case: Annotated[str, Argument(help="A case file, or the test_id of a built-in case.")],
+    case: Annotated[
+        str, Argument(help="A case file, or the test_id of one of the config's or a built-in case.")
+    ],
     config: options.ConfigFile = None,
     model: Annotated[str | None, Option("--model", "-m", help="The model to test.")] = None,
     generator: options.Generator = None,
@@ -24,6 +26,7 @@ def try_case(
     import asyncio
     from pathlib import Path
 
+    from brainsweep.cases.load import cases_holding
     from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console, say
     from brainsweep.flows.cleanup import describe_leftovers
@@ -32,10 +35,10 @@ def try_case(
     from brainsweep.report.transcript import print_trial, trial_as_dict
 
     settings = load_config(config, model=model, generator=generator, judge=judge, seed=seed)
-    built_in = not Path(case).exists() and not Path(case).suffix and Path(case).name == case
+    by_id = not Path(case).exists() and not Path(case).suffix and not case.startswith((".", "/"))
     chosen = {
-        "cases": () if built_in else (case,),
-        "case": (case,) if built_in else (row,) if row else (),
+        "cases": cases_holding(case, settings.cases) if by_id else (case,),
+        "case": (case,) if by_id else (row,) if row else (),
         "model": settings.model[:1],
     }
     settings = settings.model_copy(update=chosen | {"category": (), "tag": (), "severity": ()})

@@ -1,0 +1,70 @@
+"""Shows what someone's MCP server offers, and calls its tools as they are, with no mapping."""
+
+import json
+from typing import Any
+
+from brainsweep.brain.external.connection import Connection
+from brainsweep.brain.external.tool_reply import Reply
+from brainsweep.brain.tools import MistakeError, check_sendable
+from brainsweep.config.brain import BrainConfig
+from brainsweep.config.validation import suggestion
+from brainsweep.errors import InputError
+from brainsweep.records.chat import Tool
+
+
+async def list_tools(config: BrainConfig) -> list[Tool]:
+    connection = Connection(config)
+    try:
+        return [
+            Tool(one.name, one.description or "", one.input_schema)
+            for one in (await connection.link()).tools.values()
+        ]
+    finally:
+        await connection.close()
+
+
+async def call_tool(config: BrainConfig, name: str, written: str) -> Reply:
+    """Call a tool with the arguments in a JSON text. It is never retried, as it may write."""
+    try:
+        arguments = json.loads(written)
+        if not isinstance(arguments, dict):
+            raise ValueError("it is another kind of value")
+        check_sendable(name, arguments)
+    except (ValueError, RecursionError, MistakeError) as error:
+        raise InputError(
+            f'the arguments must be a JSON object, as in {{"query": "x"}}: {error}'
+        ) from None
+    connection = Connection(config)
+    try:
+        if name not in (known := list((await connection.link()).tools)):
+            raise InputError(f"the brain has no tool {name!r}; {suggestion(name, known, 'it has')}")
+        return await connection.call(name, arguments, write=True)
+    finally:
+        await connection.close()
+
+
+def describe(tool: Tool) -> str:
+    """A tool's name and purpose, and a line for each of its arguments."""
+    lines = [f"{tool.name}: {' '.join(tool.description.split())}".removesuffix(": ")]
+    for name, schema in tool.parameters.get("properties", {}).items():
+        need = "required" if name in tool.parameters.get("required", ()) else "optional"
+        about = schema.get("description", "") if isinstance(schema, dict) else ""
+        lines.append(
+            f"  {name} ({_type_of(schema)}, {need}) {' '.join(str(about).split())}".rstrip()
+        )
+    return "\n".join(lines)
+
+
+def _type_of(schema: Any) -> str:
+    match schema:
+        case {"enum": list(values)}:
+            return " | ".join(map(json.dumps, values))
+        case {"items": item}:
+            return f"[{_type_of(item)}]"
+        case {"properties": dict(fields)}:
+            return "{" + ", ".join(f"{name}: {_type_of(one)}" for name, one in fields.items()) + "}"
+        case {"anyOf": list(kinds)} | {"oneOf": list(kinds)}:
+            return " | ".join(map(_type_of, kinds))
+        case {"type": kind}:
+            return " | ".join(map(str, kind)) if isinstance(kind, list) else str(kind)
+    return "any"
