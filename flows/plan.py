@@ -12,6 +12,7 @@ from typing import Any
 
 from brainsweep.cases.fingerprint import fingerprint
 from brainsweep.cases.prepare import prepare_cases
+from brainsweep.config.meta import run_meta
 from brainsweep.config.schema import RULES_JUDGE, Config
 from brainsweep.errors import InputError
 from brainsweep.executors.kinds import check_roles
@@ -51,6 +52,8 @@ def make_plan(config: Config) -> Plan:
         settings=storable_settings(config),
         noise_folders=prepared.noise_folders,
         interleaved=True,
+        meta=run_meta(config.meta),
+        model_fingerprints=tuple(model_fingerprint(name, config) for name in config.model),
     )
     return within_bounds(plan)
 
@@ -70,6 +73,8 @@ def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetition
     def in_order(models: set[str]) -> tuple[str, ...]:
         return tuple(model for model in parent.models if model in models)
 
+    models = in_order({model for _, model in pairs})
+    prints = zip(parent.models, parent.model_fingerprints, strict=False)
     return replace(
         parent,
         **_new_run(),
@@ -78,7 +83,8 @@ def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetition
         extended_to=(),
         parent_run_id=parent.run_id,
         seed=secrets.randbelow(2**31),
-        models=in_order({model for _, model in pairs}),
+        models=models,
+        model_fingerprints=tuple(one for model, one in prints if model in models),
         cases=tuple(
             replace(
                 one,

@@ -28,7 +28,10 @@ from brainsweep.storage.tables import (
 
 _SHARED = ("execution_instructions", "judge_instructions")
 # The fields that a Plan and its RunRow both have, beyond those of the first release.
-_ALIKE = ("grader", "interleaved", "extended_to", "rekeyed", "keeps_opinions")
+_ALIKE = (
+    *("grader", "interleaved", "extended_to", "rekeyed", "keeps_opinions"),
+    *("meta", "model_fingerprints"),
+)
 
 
 def write_plan(objects: Objects, plan: Plan) -> None:

@@ -35,6 +35,8 @@ class RunRow:
     added_models: tuple[str, ...] = ()  # by `extend`; the rows of `cases` do not have them
     rekeyed: tuple[str, ...] = ()
     keeps_opinions: bool = False
+    meta: str = "{}"
+    model_fingerprints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

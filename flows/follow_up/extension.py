@@ -6,6 +6,7 @@ from dataclasses import replace
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.flows.plan import within_bounds
+from brainsweep.models.registry import model_fingerprint
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import storable_settings
 
@@ -41,10 +42,12 @@ def extended_plan(plan: Plan, here: Config, models: Sequence[str], total: int | 
         )
         for one in plan.cases
     )
+    prints = tuple(model_fingerprint(name, here) for name in added)
     return within_bounds(
         replace(
             plan,
             models=(*plan.models, *added),
+            model_fingerprints=plan.model_fingerprints and plan.model_fingerprints + prints,
             cases=cases,
             settings=settings,
             extended_to=(*plan.extended_to, *more),

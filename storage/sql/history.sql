@@ -5,7 +5,9 @@ SELECT
     r.started_at,
     r.generator_fingerprint,
     r.judge_fingerprint,
-    coalesce(r.grader, 1) AS grader
+    coalesce(r.grader, 1) AS grader,
+    r.model_fingerprints[list_position(r.models, p.model)] AS model_fingerprint,
+    coalesce(r.meta, '{}') AS meta
 FROM pass_rates p
 JOIN stored.runs r USING (run_id)
 JOIN internal.standing USING (run_id)

@@ -56,7 +56,9 @@ SELECT
     excluded,
     selected,
     baseline,
-    in_history
+    in_history,
+    coalesce(meta, '{}') AS meta,
+    coalesce(model_fingerprints, []) AS model_fingerprints
 FROM stored.runs
 JOIN internal.standing USING (run_id)
 LEFT JOIN results USING (run_id)

@@ -22,7 +22,10 @@ def load_config(path: Path | None, **flags: Any) -> Config:
     path = path or next((found for found in map(Path, CONFIG_NAMES) if found.exists()), None)
     flags["store"] = flags.get("store") or os.environ.get("BRAINSWEEP_STORE")
     given = {key: value for key, value in flags.items() if value not in (None, "", [], (), {})}
-    return make_config((_read(path) if path else {}) | given)
+    written = _read(path) if path else {}
+    if isinstance(given.get("meta"), Mapping):  # Labels add to the file's.
+        given["meta"] = written.get("meta", {}) | {k: str(v) for k, v in given["meta"].items()}
+    return make_config(written | given)
 
 
 def make_config(values: Mapping[str, Any]) -> Config:

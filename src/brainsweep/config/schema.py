@@ -30,6 +30,7 @@ class Config(BaseModel):
         None, ge=-(2**63), lt=2**63, description="The same seed invents the same facts."
     )
     name: Name = Field("sweep", description="Runs of one name are each other's history.")
+    meta: dict[Name, str] = Field({}, description="Labels stored with the run, as runs.meta.")
     store: Name = Field(DEFAULT_STORE, description="A folder or s3://bucket/prefix.")
     concurrency: int = Field(8, ge=1, description="Calls in flight per model, over the cluster.")
     workers: int | None = Field(None, ge=1, description="Ray actors that run trials.")

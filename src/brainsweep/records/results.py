@@ -9,6 +9,7 @@ from brainsweep.records.fixture import Fixture
 
 Status = Literal["passed", "failed", "error"]
 ErrorStage = Literal["generate", "ingest", "execute", "grade", "judge"]
+Diagnosis = Literal["not_retrieved", "misread", "other"]
 
 # Raise it with any change to the checks or the matching that could change a verdict.
 GRADER_VERSION = 2
@@ -48,6 +49,8 @@ class Trial:
     critical_failure: bool | None = None
     failure_kind: str | None = None
     failure_reason: str | None = None
+    diagnosis: Diagnosis | None = None  # where a failure arose, if the trace shows it
+    not_checked: tuple[str, ...] = ()  # the checks for which an assistant gave no evidence
     checks_passed: bool | None = None
     checks: tuple[CheckResult, ...] = ()
     judge_passed: bool | None = None  # None with the rules judge, or a broken one

@@ -76,6 +76,8 @@ class Plan:
     extended_to: tuple[int, ...] = ()  # the repetitions that each `extend -n` asked for
     rekeyed: tuple[str, ...] = ()  # the cases that a regrade grades by an edited key
     keeps_opinions: bool = False  # a regrade asks the judge again only about those
+    meta: str = "{}"  # a JSON object: --meta, and the git commit and branch
+    model_fingerprints: tuple[str, ...] = ()  # one for each of `models`, or none in an old run
 
     @cached_property
     def _stretches(self) -> list[_Stretch]:

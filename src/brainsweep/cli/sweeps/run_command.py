@@ -24,6 +24,9 @@ Baseline = Annotated[
     str | None, Option(help="Gate against this run, or this name's history, without joining it.")
 ]
 FailedIn = Annotated[str | None, Option(help="Only the cases that failed in this run.")]
+Meta = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="A label to store with the run. Repeatable.")
+]
 DryRun = Annotated[bool, Option("--dry-run", help="Print trials, calls and cost; call no model.")]
 
 
@@ -36,6 +39,7 @@ def run(
     repetitions: Repetitions = None,
     seed: options.Seed = None,
     name: Name = None,
+    meta: Meta = None,
     category: options.Category = None,
     tag: options.Tag = None,
     severity: options.Severity = None,
@@ -58,6 +62,7 @@ def run(
     """Run every case against every model, on Prefect and Ray, and store the results."""
     from brainsweep.cli.sweeps.sweep_output import print_estimate, run_and_print
     from brainsweep.config.load import load_config
+    from brainsweep.config.meta import parse_meta
     from brainsweep.flows.follow_up.references import plan_sweep
 
     settings = load_config(
@@ -69,6 +74,7 @@ def run(
         repetitions=repetitions,
         seed=seed,
         name=name,
+        meta=parse_meta(meta or ()),
         category=category,
         tag=tag,
         severity=severity,
