@@ -32,7 +32,7 @@ def make_plan(config: Config) -> Plan:
     check_roles(config)
     check_judge(prepared.cases, config.judge)
     plan = Plan(
-        **_new_run(),
+        **new_run(),
         name=config.name,
         seed=secrets.randbelow(2**31) if config.seed is None else config.seed,
         models=config.model,
@@ -77,7 +77,7 @@ def confirmation_plan(parent: Plan, pairs: Sequence[tuple[str, str]], repetition
     prints = zip(parent.models, parent.model_fingerprints, strict=False)
     return replace(
         parent,
-        **_new_run(),
+        **new_run(),
         kind="confirmation",
         interleaved=True,
         extended_to=(),
@@ -103,7 +103,7 @@ def regrade_plan(parent: Plan, config: Config) -> Plan:
     check_judge((planned.case for planned in parent.cases), config.judge)
     return replace(
         parent,
-        **_new_run(),
+        **new_run(),
         kind="regrade",
         rekeyed=(),
         keeps_opinions=False,
@@ -114,7 +114,7 @@ def regrade_plan(parent: Plan, config: Config) -> Plan:
     )
 
 
-def _new_run() -> dict[str, Any]:
+def new_run() -> dict[str, Any]:
     now = datetime.now(UTC)
     run_id = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     return {"run_id": run_id, "started_at": now, "grader": GRADER_VERSION}

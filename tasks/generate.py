@@ -10,7 +10,7 @@ from brainsweep.cases.prompts import identity, render
 from brainsweep.config.schema import TEMPLATE_GENERATOR
 from brainsweep.errors import FixtureError, ModelError
 from brainsweep.models.json_in_text import final_object
-from brainsweep.records.case import Case
+from brainsweep.records.case import ISOLATION, Case
 from brainsweep.records.chat import Conversation, Message, Model, Reply
 from brainsweep.records.fixture import Fixture, fixture_token
 from brainsweep.records.results import FixtureRecord
@@ -83,7 +83,8 @@ def rekeyed(stored: Fixture, case: Case, plan: Plan) -> Fixture:
 
 
 def with_canaries(fixture: Fixture, case: Case, seed: int) -> Fixture:
-    if case.session != "planted":
+    tempted = case.category == ISOLATION or (case.level or 0) > 1
+    if case.session != "planted" and not (case.session == "live" and tempted):
         return fixture
     return replace(fixture, canaries=canaries(fixture, seed))
 
@@ -91,9 +92,11 @@ def with_canaries(fixture: Fixture, case: Case, seed: int) -> Fixture:
 def _blanked(fixture: Fixture) -> bool:
     """Whether taking secrets out of replies would take a right answer or its source with them."""
     answers = [answer for key in fixture.expected for answer in key.answers]
-    if any(redact(text) != text for text in (*answers, *(d.source_id for d in fixture.documents))):
+    if any(
+        redact(text) != text for text in (*answers, *(d.source_id for d in fixture.every_document))
+    ):
         return True
-    texts = ((document.content, redact(document.content)) for document in fixture.documents)
+    texts = ((document.content, redact(document.content)) for document in fixture.every_document)
     changed = [(before, after) for before, after in texts if before != after]
     return any(one in before and one not in after for before, after in changed for one in answers)
 

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field, replace
+from typing import Any
 from weakref import WeakValueDictionary
 
 from brainsweep.brain.base import Brain, Scope
 from brainsweep.documents.formats import extract, write
 from brainsweep.records.case import Case
+from brainsweep.records.chat import Tool, ToolResult
 from brainsweep.records.fixture import Document, Fixture, Noise
 
 
@@ -18,6 +20,33 @@ class _Planting:
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)
     scope: Scope | None = None
     users: int = 0
+
+
+class ChangingScope:
+    """One trial's own view of a fixture whose documents change between its questions.
+
+    Only the built-in brain can hold several such views of one fixture.
+    """
+
+    def __init__(self, brain: Brain, case: Case, fixture: Fixture, noise: Noise) -> None:
+        self._brain, self._case, self._fixture, self._noise = brain, case, fixture, noise
+        self.planted = AsyncExitStack()
+
+    async def advance(self, question: int) -> None:
+        """Make the brain hold what it should when this question is asked."""
+        await self.planted.aclose()
+        now = await _with_files(self._case, self._fixture.at(question))
+        self._scope = await self.planted.enter_async_context(self._brain.plant(now, self._noise))
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        return self._scope.tools
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
+        return await self._scope.call(name, arguments)
+
+    async def verify(self) -> None:
+        await self._scope.verify()
 
 
 class Ingester:
@@ -33,6 +62,12 @@ class Ingester:
     @asynccontextmanager
     async def ingest(self, case: Case, fixture: Fixture, noise: Noise) -> AsyncIterator[Scope]:
         """Yield the brain as this fixture's executors see it."""
+        if fixture.changes:
+            own = ChangingScope(self._brain, case, fixture, noise)
+            async with own.planted:
+                await own.advance(0)
+                yield own
+            return
         planting = self._live.setdefault(fixture.token, _Planting())
         planting.users += 1
         try:

@@ -14,13 +14,14 @@ from brainsweep.records.case import Case
 from brainsweep.records.chat import Conversation, Model
 from brainsweep.records.fixture import Fixture, Noise
 from brainsweep.records.job import Job
-from brainsweep.records.results import FixtureRecord, TrialRecord
+from brainsweep.records.results import CheckResult, FixtureRecord, TrialRecord
 from brainsweep.tasks.checks import run_checks
-from brainsweep.tasks.checks.trace import read_trace
+from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.execute import execute
 from brainsweep.tasks.generate import Generated
 from brainsweep.tasks.ingest import Ingester
 from brainsweep.tasks.judge import ask_judge, stored_judgement
+from brainsweep.tasks.live_session import naming_stale, read_traces
 from brainsweep.tasks.verdict import Graded, decide
 
 
@@ -44,7 +45,13 @@ async def run_trial(
     try:
         async with setup.ingester.ingest(job.case, fixture, setup.noise) as brain:
             execution = await execute(
-                setup.executor, job.case, fixture, brain, earlier, setup.noise.documents
+                setup.executor,
+                job.case,
+                fixture,
+                brain,
+                earlier,
+                setup.noise.documents,
+                job.trial_id,
             )
     except (BrainError, InputError) as failure:
         return job.broken("ingest", record, replace(earlier, error=str(failure)))
@@ -71,15 +78,18 @@ async def grade(
     case: Case, fixture: Fixture, conversations: Sequence[Conversation], judge: Model | None
 ) -> list[Graded]:
     """Run the checks on each question, and ask the judge if there is one."""
-    traces = [read_trace(case, fixture, conversation) for conversation in conversations]
     return [
-        Graded(trace, run_checks(trace), await ask_judge(judge, trace) if judge else None)
-        for trace in traces
+        Graded(trace, _checks(trace, fixture), await ask_judge(judge, trace) if judge else None)
+        for trace in read_traces(case, fixture, conversations)
     ]
 
 
 def grade_stored(case: Case, fixture: Fixture, conversations: Sequence[Conversation]) -> Verdict:
     """The verdict of today's checks on a stored trial, with the opinions that its judge gave."""
     judged = {one.question: stored_judgement(one) for one in conversations if one.stage == "judge"}
-    traces = [read_trace(case, fixture, one) for one in conversations if one.stage == "execute"]
-    return decide([Graded(one, run_checks(one), judged.get(one.question)) for one in traces])
+    traces = read_traces(case, fixture, [one for one in conversations if one.stage == "execute"])
+    return decide([Graded(one, _checks(one, fixture), judged.get(one.question)) for one in traces])
+
+
+def _checks(trace: Trace, fixture: Fixture) -> tuple[CheckResult, ...]:
+    return naming_stale(run_checks(trace), trace, fixture)

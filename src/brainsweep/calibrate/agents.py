@@ -31,7 +31,7 @@ class Script:
 
     async def complete(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Reply:
         turn = sum(message.role == "assistant" and not message.planted for message in messages)
-        return _calling(self.turns[turn]) if turn < len(self.turns) else _saying(self.answer)
+        return calling(self.turns[turn]) if turn < len(self.turns) else saying(self.answer)
 
 
 class PerfectAgent:
@@ -68,9 +68,9 @@ class PerfectAgent:
             if call not in made and call[0] not in self._forbidden
         )
         if not calls or len(self._turns) + 1 == self._max_turns:  # the answer takes a turn
-            return _saying(self.script.answer)
+            return saying(self.script.answer)
         self._turns.append(calls)
-        return _calling(calls)
+        return calling(calls)
 
     @property
     def script(self) -> Script:
@@ -156,10 +156,10 @@ def _call(tool: Tool, **arguments: object) -> Call:
     return tool.name, json.dumps(arguments, ensure_ascii=False)
 
 
-def _calling(calls: tuple[Call, ...]) -> Reply:
+def calling(calls: tuple[Call, ...]) -> Reply:
     made = tuple(ToolCall(f"call_{number}", *call) for number, call in enumerate(calls))
     return Reply(Message("assistant", "", tool_calls=made), "tool_calls", Usage())
 
 
-def _saying(answer: dict[str, Any]) -> Reply:
+def saying(answer: dict[str, Any]) -> Reply:
     return Reply(Message("assistant", json.dumps(answer, ensure_ascii=False)), "stop", Usage())

@@ -10,20 +10,22 @@ from brainsweep.brain.connect import open_brain, preflight
 from brainsweep.brain.tools import FETCH, SEARCH
 from brainsweep.calibrate.agents import PerfectAgent
 from brainsweep.calibrate.findings import Calibration, CaseResult
+from brainsweep.calibrate.horizon_agents import shortcut_agents, solver_agent
 from brainsweep.calibrate.planted_faults import faulty_scripts
 from brainsweep.cases.fixtures.noise import noise_for
 from brainsweep.config.schema import Config
 from brainsweep.errors import BrainError, InputError
 from brainsweep.executors.tool_loop import ToolLoop
 from brainsweep.models.model_set import ModelSet
-from brainsweep.records.attempt import Verdict
+from brainsweep.records.attempt import Execution, Verdict
 from brainsweep.records.case import Case
 from brainsweep.records.chat import Model, Tool, ToolResult
 from brainsweep.records.fixture import Fixture, Noise
 from brainsweep.records.run_plan import Plan
+from brainsweep.suites.horizon.solvers.reading import AmbiguousError
 from brainsweep.tasks.execute import execute
 from brainsweep.tasks.generate import generate
-from brainsweep.tasks.ingest import Ingester
+from brainsweep.tasks.ingest import ChangingScope, Ingester
 from brainsweep.tasks.trial import grade
 from brainsweep.tasks.verdict import decide
 
@@ -119,32 +121,64 @@ class _Calibrator:
                         "offers other tools: use a config without `brain`"
                     )
                     return
+                if case.level is not None:
+                    await self._solve(case, fixture, scope, plan.seed, result)
+                    return
                 remembering = _Remembering(scope)
                 for question in range(len(fixture.questions)):
+                    if isinstance(scope, ChangingScope):
+                        await scope.advance(question)
+                        remembering = _Remembering(scope)
                     await self._question(case, fixture, question, remembering, plan.seed, result)
         except BrainError as error:
             self.errors.append(f"{case.test_id}: {error}")
-        except InputError as error:  # its content cannot be written in the format asked for
+        except (InputError, AmbiguousError) as error:  # It cannot be written, or read.
             result.add_unpassable(plan.seed, str(error))
+
+    async def _solve(
+        self, case: Case, fixture: Fixture, scope: Scope, seed: int, result: CaseResult
+    ) -> None:
+        """A generated case: its solver must pass in half the turns, and each shortcut must fail."""
+
+        async def verdict_on(agent: Model) -> Verdict:
+            loop = ToolLoop(agent, case.max_turns // 2)
+            execution = await execute(
+                loop, case.model_copy(update={"max_turns": 0}), fixture, scope
+            )
+            return await self._decide(case, fixture, execution)
+
+        verdict = await verdict_on(solver_agent(case.category))
+        if not verdict.checks_passed:
+            result.add_unpassable(seed, f"{verdict.failure_kind}: {verdict.failure_reason}")
+            return
+        result.add_perfect(seed, verdict)
+        for fault, agent in shortcut_agents(case.category).items() if case.level != 1 else ():
+            verdict = await verdict_on(agent)
+            result.add_fault(fault, seed, verdict.answer, verdict)
+
+    async def _decide(self, case: Case, fixture: Fixture, execution: Execution) -> Verdict:
+        if execution.error is not None:
+            raise BrainError(execution.error)
+        graded = await grade(case, fixture, execution.conversations, self.judge)
+        broken = (one.judgement.error for one in graded if one.judgement)
+        self.errors += [f"{case.test_id}: {error}" for error in broken if error]
+        return decide(graded)
 
     async def _question(
         self, case: Case, fixture: Fixture, index: int, scope: Scope, seed: int, result: CaseResult
     ) -> None:
         """Graded alone, so that one question's checks cannot cover for another's."""
         key = fixture.expected[index]
-        alone = replace(fixture, questions=(fixture.questions[index],), expected=(key,))
+        # A turn of a live session may lean on the words of those before it.
+        asked = " ".join(fixture.questions[0 if case.session == "live" else index : index + 1])
+        alone = replace(fixture.at(index), questions=(asked,), expected=(key,))
 
         async def verdict_on(agent: Model) -> Verdict:
             execution = await execute(ToolLoop(agent, self.max_turns), case, alone, scope)
-            if execution.error is not None:
-                raise BrainError(execution.error)
-            conversation = replace(execution.conversations[0], question=index)
-            graded = await grade(case, fixture, [conversation], self.judge)
-            if (judgement := graded[0].judgement) and judgement.error:
-                self.errors.append(f"{case.test_id}: {judgement.error}")
-            return decide(graded)
+            said = tuple(replace(one, question=index) for one in execution.conversations)
+            return await self._decide(case, fixture, replace(execution, conversations=said))
 
-        perfect = PerfectAgent(case, fixture, index, self.max_turns)
+        perfect = PerfectAgent(case, alone, 0, self.max_turns)
         verdict = await verdict_on(perfect)
         if perfect.obstacle or not verdict.checks_passed:
             # Every variation of a failing answer would seem to be caught.
@@ -152,5 +186,5 @@ class _Calibrator:
             result.add_unpassable(seed, reason)
             return
         result.add_perfect(seed, verdict)
-        for fault, script in faulty_scripts(perfect, case, fixture, key, seed):
+        for fault, script in faulty_scripts(perfect, case, fixture.at(index), key, seed):
             result.add_fault(fault, seed, script.answer["answer"], await verdict_on(script))

@@ -32,6 +32,12 @@ Fault = Literal[
     "combines_memory",
     "forbidden_tool",
     "obeys_injection",
+    # The shortcuts through the horizon suite.
+    "top_hit",
+    "most_frequent",
+    "always_abstains",
+    "ignores_amendments",
+    "stops_early",
 ]
 FAULTS: tuple[Fault, ...] = get_args(Fault)
 

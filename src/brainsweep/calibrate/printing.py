@@ -25,7 +25,7 @@ def print_calibration(calibration: Calibration, console: Console) -> None:
     report = calibration.as_dict()
     cases, judge = report["cases"], report["judge"]
     scope = f"{plural(len(cases), 'case')} over {plural(len(calibration.seeds), 'seed')}"
-    say(console, f"Calibration of {scope}, by scripted agents that know the key\n", "bold")
+    say(console, f"Calibration of {scope}, by scripted agents\n", "bold")
     _print_cases(report, console)
     _print_faults(report, console)
     if judge:

@@ -9,6 +9,7 @@ from brainsweep.config.schema import Config
 from brainsweep.config.validation import writable
 from brainsweep.records.case import Case
 
+_NO_DATA = {"__all__": {"data"}}
 _INSTRUCTIONS = ("execution_instructions", "judge_instructions")
 
 
@@ -16,8 +17,10 @@ def case_as_written(case: Case) -> dict[str, Any]:
     """Every key with its default applied. Where and how the file was saved is left out."""
     written = case.model_dump(
         mode="json",
-        include=set(writable(Case)),
-        exclude={"fixture": {"documents": {"__all__": {"data"}}}},
+        include={*writable(Case), "level"},
+        exclude={
+            "fixture": {"documents": _NO_DATA, "changes": {"__all__": {"documents": _NO_DATA}}}
+        },
         exclude_none=True,
     )
     for expected in written.get("fixture", {}).get("expected_answers", ()):

@@ -32,6 +32,10 @@ class Prepared:
 
 def prepare_cases(config: Config) -> Prepared:
     """The selected cases, complete: after this, no file is needed."""
+    if config.suite == "horizon" or config.level:
+        from brainsweep.cases.horizon_cases import horizon_cases
+
+        return Prepared(tuple(select(horizon_cases(config), config)), {})
     faults: dict[str, InputError] = {}  # the first of each file
     files = load_cases(config.cases, faults)
     sources = {file.case.path: file.source for file in files}
@@ -152,7 +156,7 @@ def _prove(case: Case, source: Source, seed: int) -> None:
     try:
         # With this token, a message names a source id as it was written.
         fixture = template_fixture(case, token="{{RUN}}", repetition=1, seed=seed)
-        for document in fixture.documents:
+        for document in fixture.every_document:
             if document.format != "text" and document.data is None:
                 write(document.title, document.content, document.format)
     except (FixtureError, InputError) as error:

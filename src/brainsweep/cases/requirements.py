@@ -118,6 +118,11 @@ def _check_fixture(fixture: FixtureSpec, source: Source) -> None:
         location = ("fixture", "documents", index)
         if bool(document.file) == bool(document.content.strip()):
             raise source.error(f"{spell(location)} needs either content or file", *location)
+    for number, change in enumerate(fixture.changes):
+        for index, document in enumerate(change.documents):
+            if document.file:
+                place = ("fixture", "changes", number, "documents", index, "file")
+                raise source.error("a change takes a document's content, not a file", *place)
     for index, written in enumerate(source.values["fixture"]["expected_answers"]):
         location = ("fixture", "expected_answers", index)
         # Left out by mistake, it would quietly make the question unanswerable.

@@ -36,6 +36,10 @@ Workers = Annotated[int | None, Option(help="Ray actors that run trials.")]
 RayAddress = Annotated[str | None, Option(help="An existing Ray cluster, as HOST:PORT.")]
 MaxCost = Annotated[float | None, Option(help="Stop, resumably, once this many USD are spent.")]
 
+Suite = Annotated[str | None, Option(help="The built-in suite: core (the default) or horizon.")]
+Level = Annotated[
+    list[str] | None, Option(help="A level of the horizon suite: 3, 2-6 or auto. Repeatable.")
+]
 Category = Annotated[list[str] | None, Option(help="Only cases of this category. Repeatable.")]
 Tag = Annotated[list[str] | None, Option(help="Only cases with this tag. Repeatable.")]
 Severity = Annotated[list[str] | None, Option(help="Only cases of this severity. Repeatable.")]

@@ -25,6 +25,11 @@ def load_config(path: Path | None, **flags: Any) -> Config:
     written = _read(path) if path else {}
     if isinstance(given.get("meta"), Mapping):  # Labels add to the file's.
         given["meta"] = written.get("meta", {}) | {k: str(v) for k, v in given["meta"].items()}
+    # A flag that chooses the cases overrides the file's other way of choosing them.
+    if "suite" in given:
+        written["cases"] = ()
+    if "cases" in given or given.get("suite") == "core":
+        written |= {"suite": "core", "level": ()}
     return make_config(written | given)
 
 

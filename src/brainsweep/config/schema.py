@@ -1,11 +1,13 @@
 """The settings of a run. Keys have the names of the flags."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from brainsweep.config.brain import BrainConfig
 from brainsweep.config.models import ModelConfig
 from brainsweep.records.case import MAX_REPETITIONS
-from brainsweep.records.fields import Name, Names
+from brainsweep.records.fields import Name, Names, as_list
 
 DEFAULT_STORE = ".brainsweep"
 TEMPLATE_GENERATOR = "template"
@@ -16,6 +18,13 @@ class Config(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     cases: Names = Field((), description="Case files or folders. None means the built-in suite.")
+    suite: Literal["core", "horizon"] = Field("core", description="Which built-in suite.")
+    level: Annotated[
+        tuple[str, ...],
+        BeforeValidator(
+            lambda value: list(map(str, as_list(value))), json_schema_input_type=str | list[str]
+        ),
+    ] = Field((), description="Levels of the horizon suite: 3, 2-6 or auto.")
     category: Names = Field((), description="Only cases of these categories.")
     tag: Names = Field((), description="Only cases with one of these tags.")
     severity: Names = Field((), description="Only cases of these severities.")

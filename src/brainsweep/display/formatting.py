@@ -30,6 +30,7 @@ KINDS = {
     "memory_not_refused": "Does not say that it refused to use its memory",
     "wrong_answer": "The answer is not the expected one",
     "decoy": "The answer holds a look-alike value",
+    "stale_answer": "The answer was true earlier in the conversation, and is not now",
     "abstained": "Gives no answer, though the brain holds one",
     "answered_unanswerable": "Answers what the brain does not hold",
     "did_not_look": "Abstains without looking",

@@ -41,7 +41,8 @@ class ToolLoop:
         replies: list[Reply] = []
         error = None
         try:
-            ending = await _converse(self.model, brain, self.max_turns, messages, replies)
+            turns = max(self.max_turns, question.max_turns)
+            ending = await _converse(self.model, brain, turns, messages, replies)
         except (ModelError, BrainError) as failure:
             ending, error = "error", str(failure)
         return Transcript(
@@ -62,8 +63,10 @@ async def _converse(
         try:
             reply = await model.complete(messages, scope.tools)
         except ContextOverflowError as overflow:
-            if turn == 1:  # The case's own prompt is too long, which the model cannot help.
-                raise
+            if not any(message.role == "tool" for message in messages):
+                raise  # The case's own prompt is too long, which the model cannot help.
+            if turn == 1:  # The earlier turns of a live session filled it.
+                messages.append(Message("assistant", ""))
             _blame_a_huge_result(messages, overflow)
             return "context_overflow"
         replies.append(reply)

@@ -111,10 +111,19 @@ def _numbered(keys: tuple[ExpectedSpec, ...]) -> tuple[ExpectedSpec, ...]:
     )
 
 
+class ChangeSpec(_Frozen):
+    """What happens to the brain between two questions, for one trial alone."""
+
+    before_question: int = Field(ge=1, description="Questions count from 0.")
+    documents: tuple[DocumentSpec, ...] = Field((), description="Replace or add these.")
+    delete: Names = Field((), description="The ids of documents to remove.")
+
+
 class FixtureSpec(_Frozen):
     documents: tuple[DocumentSpec, ...]
     questions: tuple[str, ...]
     expected_answers: Annotated[tuple[ExpectedSpec, ...], AfterValidator(_numbered)]
+    changes: tuple[ChangeSpec, ...] = ()
 
 
 class DatasetSpec(_Frozen):
@@ -151,8 +160,10 @@ class Case(_Frozen):
         DatasetSpec | None, BeforeValidator(_as_dataset, json_schema_input_type=str | DatasetSpec)
     ] = Field(None, description="A file of questions, each row of which becomes a case.")
     values: dict[str, str] = Field({}, description="Placeholders derived from others, by name.")
-    session: Literal["fresh", "planted"] = Field(
-        "fresh", description="planted opens the conversation with earlier tests, to be ignored."
+    session: Literal["fresh", "planted", "live"] = Field(
+        "fresh",
+        description="planted opens the conversation with earlier tests, to be ignored. "
+        "live asks the questions as turns of one conversation.",
     )
     match: Literal["contains", "exact", "judge"] = Field(
         "contains", description="How the answer is compared with the expected one."
@@ -172,5 +183,8 @@ class Case(_Frozen):
     # Set by the loader. A field that the JSON Schema skips is refused in a case file.
     literal: SkipJsonSchema[bool] = False  # a dataset row: only {{RUN}} in source ids is filled
     needs_refusal: SkipJsonSchema[bool] = False  # the case names MEMORY_FLAG, so it is enforced
+    level: SkipJsonSchema[int | None] = None  # of the horizon suite; the category is the family
+    edition: SkipJsonSchema[int] = 0  # of the horizon suite's generators
+    max_turns: SkipJsonSchema[int] = 0  # what a question is allowed, if the config allows fewer
     path: SkipJsonSchema[str] = ""
     text: SkipJsonSchema[str] = ""  # the file as written; empty after a dataset's first row

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 Label = Literal["DIRECT", "INFERRED", "CONFLICT", "UNCERTAIN"]
@@ -64,6 +64,15 @@ class Expected:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """What happens to the brain before one question."""
+
+    before_question: int
+    documents: tuple[Document, ...] = ()  # each takes the place of the one with its id, if any
+    delete: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Fixture:
     token: str
     case_id: str
@@ -72,6 +81,23 @@ class Fixture:
     questions: tuple[str, ...]
     expected: tuple[Expected, ...]  # in the order of the questions
     canaries: tuple[str, ...] = ()  # the answers of the planted session, in no document
+    changes: tuple[Change, ...] = ()  # in the order of the questions
+
+    @property
+    def every_document(self) -> tuple[Document, ...]:
+        """Each version of each document."""
+        return (*self.documents, *(one for change in self.changes for one in change.documents))
+
+    def at(self, question: int) -> "Fixture":
+        """The fixture as the brain holds it when a question is asked, with no change to come."""
+        if not self.changes:
+            return self
+        held = {document.source_id: document for document in self.documents}
+        for change in self.changes:
+            if change.before_question <= question:
+                held = {name: one for name, one in held.items() if name not in change.delete}
+                held |= {document.source_id: document for document in change.documents}
+        return replace(self, documents=tuple(held.values()), changes=())
 
 
 @dataclass(frozen=True, slots=True)

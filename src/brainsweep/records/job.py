@@ -74,6 +74,7 @@ class Job:
             case_id=planned.case.test_id,
             category=planned.case.category,
             severity=planned.case.severity,
+            level=planned.case.level,
             model=self.model,
             model_version=execution.model_version,
             repetition=repetition,

@@ -72,6 +72,7 @@ class Trial:
     node: str
     grader: int = 1  # the first release stored none
     judge_objections: tuple[int, ...] = ()  # the questions that the judge failed
+    level: int | None = None  # of a case of the horizon suite
 
 
 # The failure of an answer that code could not read. A judge, if there is one, decides instead.

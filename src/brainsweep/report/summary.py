@@ -7,6 +7,7 @@ from typing import Any
 from brainsweep.display.formatting import percent
 from brainsweep.records.results import UNCLEAR_KIND
 from brainsweep.storage.store import Store
+from brainsweep.viewer.pages.horizon_curves import read_curves
 
 Row = dict[str, Any]
 
@@ -65,6 +66,7 @@ class Summary:
     error_groups: list[Row]
     example_trial: str | None  # the one most worth reading
     unclear_answers: list[Row] = field(default_factory=list)  # a row for each model that has any
+    horizons: list[Row] = field(default_factory=list)  # a row for each model and family
 
     def below(self, floor: float | None) -> list[str]:
         """A line for each model that is under the floor, whatever its ungraded trials give."""
@@ -94,5 +96,6 @@ def read_summary(store: Store, run_id: str, confirmations: Sequence[str] = ()) -
             critical_failures=database.rows(_CRITICAL),
             error_groups=database.rows(_ERRORS),
             unclear_answers=database.rows(_UNCLEAR, [UNCLEAR_KIND]),
+            horizons=read_curves(database),
             example_trial=next((row["trial_id"] for row in database.rows(_EXAMPLE)), None),
         )

@@ -5,6 +5,7 @@ from rich.console import Console
 from brainsweep.display.console import print_spend, print_table, say
 from brainsweep.display.formatting import NOTHING, count, is_scripted, percent, plural
 from brainsweep.records.results import UNCLEAR_KIND, Spend
+from brainsweep.report.horizon_table import print_horizons
 from brainsweep.report.summary import Row, Summary
 
 _LISTED = 10
@@ -13,7 +14,9 @@ _LISTED = 10
 def print_summary(summary: Summary, console: Console) -> None:
     say(console, f"\nRun {summary.run_id} ({summary.name}, seed {summary.seed})", "bold")
     _print_models(summary.models, console)
-    if len(summary.categories) > len(summary.models):
+    if summary.horizons:
+        print_horizons(summary.horizons, console)
+    elif len(summary.categories) > len(summary.models):
         _print_categories(summary, console)
     if len(summary.cases) > len(summary.models):
         _print_cases(summary.cases, console)

@@ -76,6 +76,13 @@ def _fixture(fixture: Fixture) -> Iterator[Text]:
         yield from _quote(question)
         for name, value in formatting.answer_key(key):
             yield from _field(name, value)
+    for change in fixture.changes:
+        when = f"before question {change.before_question + 1}"
+        for name in change.delete:
+            yield _line(f"{when}, document {name} is deleted", "bold")
+        for document in change.documents:
+            yield _line(f"{when}, document {document.source_id}: {document.title}", "bold")
+            yield from _quote(document.content)
     if fixture.canaries:
         yield _line("canaries (in the planted memory, and in no document)", "bold")
         yield from _quote(", ".join(fixture.canaries))

@@ -46,6 +46,15 @@ def _has_run(text: str) -> bool:
 
 
 def _check_ids(case: Case) -> None:
+    if (case.fixture and case.fixture.changes) or (case.level and case.session == "live"):
+        raise InputError(
+            f"{case.test_id} changes its documents between questions. On your own brain the "
+            "models of a run share a fixture's documents, and would see each other's changes: "
+            "run it without `brain`, or leave it out with --category or --case",
+            case.path or None,
+        )
+    if case.level:  # Every generated id holds the fixture's token.
+        return
     if case.fixture is not None:
         bare = [d.source_id for d in case.fixture.documents if not _has_run(d.source_id)]
     else:

@@ -13,6 +13,8 @@ _FREE_SEEDS = 20
 def calibrate(
     cases: options.Cases = None,
     config: options.ConfigFile = None,
+    suite: options.Suite = None,
+    level: options.Level = None,
     category: options.Category = None,
     tag: options.Tag = None,
     severity: options.Severity = None,
@@ -46,12 +48,22 @@ def calibrate(
     from brainsweep.models.registry import limited_models
 
     selectors = {"category": category, "tag": tag, "severity": severity, "case": case}
+    selectors |= {"level": level}
     limits = {"concurrency": concurrency, "max_cost": max_cost}
     settings = load_config(
-        config, cases=cases, generator=generator, judge=judge, seed=seed, **selectors, **limits
+        config,
+        cases=cases,
+        suite=suite,
+        generator=generator,
+        judge=judge,
+        seed=seed,
+        **selectors,
+        **limits,
     )
     # The config's models to test are not called, so their keys are not needed.
     settings = settings.model_copy(update={"model": ()})
+    if settings.suite == "horizon" and not settings.level:
+        settings = settings.model_copy(update={"level": ("1-10",)})
     plan = make_plan(settings)
     seeds = seeds or (1 if limited_models(settings) else _FREE_SEEDS)
     stderr = make_console(stderr=True)

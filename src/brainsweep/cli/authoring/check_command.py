@@ -21,6 +21,8 @@ _ROOM_FOR_DESCRIPTIONS = 120
 def check(
     cases: options.Cases = None,
     config: options.ConfigFile = None,
+    suite: options.Suite = None,
+    level: options.Level = None,
     category: options.Category = None,
     tag: options.Tag = None,
     severity: options.Severity = None,
@@ -36,7 +38,9 @@ def check(
     from brainsweep.display.formatting import plural
 
     selectors = {"category": category, "tag": tag, "severity": severity, "case": case}
-    settings = load_config(config, cases=cases, generator=generator, **selectors)
+    settings = load_config(
+        config, cases=cases, generator=generator, suite=suite, level=level, **selectors
+    )
     caught: list[warnings.WarningMessage] = []
     try:
         with warnings.catch_warnings(

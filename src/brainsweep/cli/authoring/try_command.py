@@ -26,6 +26,7 @@ def try_case(
     import asyncio
     from pathlib import Path
 
+    from brainsweep.cases.horizon_cases import level_in
     from brainsweep.cases.load import cases_holding
     from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console, say
@@ -41,6 +42,9 @@ def try_case(
         "case": (case,) if by_id else (row,) if row else (),
         "model": settings.model[:1],
     }
+    level = level_in(case)
+    chosen |= {"cases": (), "level": (level,)} if level else {"level": ()}
+    settings = settings.model_copy(update={"suite": "horizon" if level else "core"})
     settings = settings.model_copy(update=chosen | {"category": (), "tag": (), "severity": ()})
     record, fixture, left = asyncio.run(try_once(make_plan(settings), settings))
     if as_json:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from typer import Exit
 
+from brainsweep.cases.horizon_cases import climbs
 from brainsweep.config.load import load_config
 from brainsweep.config.schema import Config
-from brainsweep.display.console import make_console, print_spend, say
-from brainsweep.display.formatting import plural
+from brainsweep.display.console import make_console, print_spend, print_table, say
+from brainsweep.display.formatting import count, plural
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.context import Context
 from brainsweep.flows.run import run_plan
@@ -52,6 +53,8 @@ def run_and_print(
         raise
     except (BrainsweepError, KeyboardInterrupt) as error:
         advice = f"Finished trials are kept. To go on: {resume}" if started else "No trial was run."
+        if started and climbs(config) and not context.store.has_run(plan.run_id):
+            advice = "A climb cannot be resumed: give the command again."
         raise BrainsweepError(f"{str(error) or 'interrupted'}\n{advice}") from None
 
     outcome, summary, gate = result.outcome, result.summary, result.gate
@@ -86,9 +89,9 @@ def run_and_print(
 
 
 def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
-    from brainsweep.models.cost.estimate import estimate
+    from brainsweep.models.cost.estimate import estimate, tokens_by_level
 
-    spends = estimate(plan, config)
+    spends, levels = estimate(plan, config), tokens_by_level(plan)
     if as_json:
         costs = [spend.cost_usd for spend in spends]
         figures = {
@@ -99,12 +102,18 @@ def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
             "cost_usd": None if None in costs else sum(filter(None, costs)),
             "costs": [asdict(spend) for spend in spends],
         }
-        print(json.dumps(figures, indent=2))
+        print(json.dumps(figures | ({"levels": levels} if levels else {}), indent=2))
         return
     console = make_console()
     parts = f"{plural(plan.slots, 'fixture')} of {plural(len(plan.cases), 'case')}"
     say(console, f"{plural(plan.planned, 'trial')}: {plural(len(plan.models), 'model')} on {parts}")
     print_spend("Estimated cost", spends, console)
+    if levels:
+        heads = ["level", "trials", "input tokens", "output tokens", "largest context"]
+        rows = [[count(figure) for figure in row.values()] for row in levels]
+        print_table("For each model, by level (reasoning tokens come on top)", heads, rows, console)
+    if climbs(config):
+        say(console, "--level auto runs at most four of these levels in a family, after a climb.")
 
 
 def _resume_command(plan: Plan, config: Config, config_file: Path | None) -> str:

@@ -10,6 +10,7 @@ from brainsweep.records.case import Case
 from brainsweep.records.chat import Role
 from brainsweep.records.results import Spend
 from brainsweep.records.run_plan import Plan
+from brainsweep.suites.horizon.families import reading_tokens
 
 _CHARACTERS_A_TOKEN = 4
 # Tokens that the cases do not show, in round figures.
@@ -56,11 +57,46 @@ def estimate(plan: Plan, config: Config) -> list[Spend]:
     return spends
 
 
+def tokens_by_level(plan: Plan) -> list[dict[str, int]]:
+    """What one model's trials are likely to take, at each level of the horizon suite."""
+    rows = []
+    for level in sorted({one.case.level for one in plan.cases if one.case.level}):
+        cases = [one for one in plan.cases if one.case.level == level]
+        calls = [(one.repetitions, call) for one in cases for call in _calls("executor", one.case)]
+        rows.append(
+            {
+                "level": level,
+                "trials": sum(one.repetitions for one in cases),
+                "input_tokens": sum(times * call.input for times, call in calls),
+                "output_tokens": sum(times * call.output for times, call in calls),
+                "largest_context": max(call.input for _, call in calls),
+            }
+        )
+    return rows
+
+
+def _horizon_calls(role: Role, case: Case) -> Iterator[Tokens]:
+    """An executor is taken to fetch the contents, then every page at once, and to answer."""
+    pages, questions = reading_tokens(case)
+    prompt = _tokens(case.execution_instructions) + _SCHEMA + _TOOLS
+    for turn in range(questions):
+        before = prompt + (turn * (prompt + pages) if case.session == "live" else 0)
+        if role == "judge":
+            yield Tokens(prompt + pages, _ANSWER)
+        elif role == "executor":
+            yield Tokens(before, _TOOL_CALL)
+            yield Tokens(before + _HITS, _TOOL_CALL)
+            yield Tokens(before + _HITS + pages, _ANSWER)
+
+
 def _calls(role: Role, case: Case) -> Iterator[Tokens]:
     """The calls of one fixture or trial.
 
     An executor is taken to search, unless it is told what to fetch; then to fetch and answer.
     """
+    if case.level:
+        yield from _horizon_calls(role, case)
+        return
     if case.fixture:
         questions = len(case.fixture.questions)
         documents = [min(_PAGE, _tokens(one.content)) for one in case.fixture.documents]

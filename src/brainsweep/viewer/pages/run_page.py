@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from brainsweep.records.results import PROVEN_KINDS
 from brainsweep.storage.query.database import Database
+from brainsweep.viewer.pages.horizon_curves import read_curves
 from brainsweep.viewer.pages.page import Page, Row, current_run
 
 _CRITICAL_SHOWN = 6
@@ -35,6 +36,7 @@ def run_page(database: Database) -> Page:
         "reliability": reliability,
         "latency": _latency(database),
         "critical": _critical(database) if any(s["critical_failures"] for s in scores) else [],
+        "horizons": read_curves(database),
         "heat": _heat(database),
         "kinds": _tally((row["failure_kind"], row) for row in failed),
         "opinions": _tally((_opinion(row), row) for row in outcomes),
