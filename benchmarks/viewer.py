@@ -93,6 +93,8 @@ def pages(folder: Path) -> dict[str, str]:
         "history by category": f"/history?{model}",
         "history by case": f"/history?{model}&category={last['category']}",
         "compare": "/compare",
+        "compare two models": "/compare?model_a=baseline/scripted-0&model_b=baseline/scripted-1",
+        "next to review": f"/trials/{last['trial_id']}/next",
         **{f"sql: {title[:30]}": f"/sql?q={quote(sql)}" for title, sql in examples(store).items()},
     }
 

@@ -68,7 +68,7 @@ def as_reviewed(store: Store, trial: Trial) -> dict[str, Any]:
     with store.database([trial.run_id]) as database:
         return database.rows(
             "SELECT status, passed, score, critical_failure, failure_kind, failure_reason, "
-            "graded_passed, reviewed FROM trials WHERE slot = ? AND trial_id = ?",
+            "diagnosis, graded_passed, reviewed FROM trials WHERE slot = ? AND trial_id = ?",
             [trial.slot, trial.trial_id],
         )[0]
 

@@ -136,6 +136,9 @@ class Database:
                 return fetch(sql)
             except duckdb.Error as error:
                 raise self._explain(error, sql) from error
+            except OverflowError as error:  # such as an interval of a hundred million years
+                cause = "a value of the result is too large to fetch: cast it to VARCHAR"
+                raise InputError(cause, "query") from error
 
         return relisting(attempt)
 

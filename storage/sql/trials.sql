@@ -13,6 +13,7 @@ SELECT
         if(overturned, if(review, 'passed', 'failed'), status) AS status,
         if(overturned, review::DOUBLE, score) AS score,
         if(overturned, false, critical_failure) AS critical_failure,
+        if(overturned, NULL, diagnosis) AS diagnosis,
         if(overturned, if(review, NULL, 'review'), failure_kind) AS failure_kind,
         if(overturned, if(review, NULL, coalesce(nullif(review_note, ''), 'failed by a review')),
             failure_reason) AS failure_reason

@@ -64,7 +64,7 @@ def test_a_name_that_ends_in_md_gets_markdown_with_the_same_figures(nights, tmp_
     page = rendered((tmp_path / "new" / "red.MD").read_text())
     assert "Gate: regression" in text(page)
     first, second = page.xpath("//h2[.='Leaderboard']/following::table[1]/tbody/tr")
-    assert [cell.text for cell in first[:2] + first[3:7]] == [
+    assert [cell.text for cell in first[:2] + first[4:8]] == [
         "mock/a",
         "75.0%",
         "12",

@@ -1,12 +1,15 @@
 """Stores that the tests of the viewer and of the report read."""
 
+import json
+from datetime import timedelta
+
 import pytest
 
 from brainsweep.gate.gating import gate
 from brainsweep.records.chat import Conversation, Message, ToolCall
 from brainsweep.records.results import TrialRecord
 from brainsweep.storage.store import open_store
-from support.history import add_run, make_fixture, make_plan, make_trial, write
+from support.history import START, add_run, make_fixture, make_plan, make_trial, write
 from support.viewer import HOSTILE, Visitor
 
 CASES = {
@@ -74,3 +77,59 @@ def _saying_markup(record):
         Message("tool", HOSTILE, tool_name=HOSTILE),
     )
     return TrialRecord(record.trial, (Conversation("execute", 0, messages),))
+
+
+LONG_NAMES = [
+    f"bedrock/eu.vendor-{n}.some-long-family-instruct-{'x' * 2 * n}-v1:0" for n in range(8)
+]
+
+
+@pytest.fixture(scope="session")
+def planted(tmp_path_factory):
+    return plant_history(open_store(str(tmp_path_factory.mktemp("planted"))))
+
+
+def plant_history(store):
+    """Eight nights. BREAKS falls for good on the sixth, and DIPS on the third and fourth only."""
+    for night in range(1, 9):
+        own = {
+            "BREAKS": "FFFFF" if night >= 6 else "PPPPP",
+            "DIPS": "FFFFF" if night in (3, 4) else "PPPPP",
+            "FLAKY": ["PPFPP", "PFFPP", "PPPPP"][night % 3],
+        }
+        add_run(
+            store,
+            {"mock/a": own, "mock/b": dict.fromkeys(own, "PPPPE" if night == 2 else "PPPPP")},
+            cases={case: {"category": "old" if night < 5 else "new"} for case in own},
+            fingerprints={"DIPS": "edited" if night in (3, 4) else "plain"},
+            run_id=f"n{night}",
+            name="nightly",
+            started_at=START + timedelta(days=night),
+            meta=json.dumps({"prompt": "v2" if night >= 6 else "v1"}),
+            model_fingerprints=("edited" if night >= 6 else "first", "same"),
+        )
+        if night == 6:
+            gate(store, "n6")
+    return store
+
+
+@pytest.fixture(scope="session")
+def crowded(tmp_path_factory):
+    return plant_crowd(open_store(str(tmp_path_factory.mktemp("crowded"))))
+
+
+def plant_crowd(store):
+    """Two runs of eight models with long names, each of which costs $4.37."""
+    for run_id in ("before", "after"):
+        outcomes = {
+            model: {
+                "FIND": "PPPP" if run_id == "before" else "P" * (n % 4) + "F" * (4 - n % 4),
+                "SUM": "PPPE" if n == 5 else "PPPP",
+                "LEAK": "PLPP" if (n, run_id) == (2, "after") else "PPPP",
+            }
+            for n, model in enumerate(LONG_NAMES)
+        }
+        trial = {"cost_usd": 4.37 / 12, "judge_passed": True}
+        add_run(store, outcomes, cases=CASES, run_id=run_id, trial=trial)
+    gate(store, "after")
+    return store

@@ -1,1 +1,1 @@
-from support.nights import hostile, nights, store, visitor  # noqa: F401
+from support.nights import crowded, hostile, nights, planted, store, visitor  # noqa: F401

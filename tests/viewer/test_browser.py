@@ -102,7 +102,8 @@ def test_filters_narrow_the_trials_and_their_address_can_be_shared(page, open_ru
     open_run(nights, "red")
     link(page, "Trials").click()
     expect(listed(page)).to_have_count(24)
-    choices = {"model": "baseline/lazy", "case": "FIND", "status": "failed", "kind": "wrong_answer"}
+    choices = {"model": "baseline/lazy", "status": "failed", "kind": "wrong_answer"}
+    page.fill("[name=case]", "f*d")
     for name, value in choices.items():
         page.select_option(f"[name={name}]", value)
     page.get_by_role("button", name="Filter").click()

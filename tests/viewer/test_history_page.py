@@ -1,7 +1,7 @@
 import pytest
 
 from brainsweep.storage.store import open_store
-from brainsweep.viewer.pages import history_page
+from brainsweep.viewer.history import history_page
 from support.history import add_run
 from support.viewer import Visitor, text
 
@@ -51,7 +51,9 @@ def test_a_regrade_and_a_confirmation_say_what_they_are(visitor):
         "/runs/again"
     )
     assert "A confirmation counts neither" in visitor.says("/trials/fresh.0.0")
-    assert visitor.page("/").xpath("//*[@class='tag apart']/text()") == ["confirmation", "regrade"]
+    runs = visitor.page("/")
+    assert runs.xpath("//*[@class='tag apart']/text()") == ["regrade"]
+    assert runs.xpath("//th[a/@href='/runs/n4']/details//a/@href") == ["/runs/fresh"]
 
 
 def test_a_change_is_marked_only_on_the_charts_that_it_bears_on(visitor):

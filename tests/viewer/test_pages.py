@@ -137,9 +137,9 @@ def test_two_runs_stand_side_by_side_with_the_cases_that_moved(visitor):
     page = visitor.page("/compare")
     assert page.xpath("//option[@selected]/@value") == ["good", "red"]
     a, b = table(page, "sides")[:2]
-    assert (a[2], b[1]) == ("100%", "75.0%")
+    assert (a[2], b[2]) == ("100%", "75.0%")
     assert "no detectable difference" in text(page)
-    assert "SUM100%4 planned, 4 graded, 0 errors50.0%4 planned, 2 graded, 2 errors" in text(page)
+    assert "SUM100% of 450.0% of 2" in text(page)
 
 
 def test_runs_that_share_no_model_are_shown_with_the_reason_for_no_verdict(store):

@@ -31,9 +31,13 @@ def select(cases: Sequence[Case], config: Config) -> list[Case]:
     return chosen
 
 
+def selector(value: str) -> re.Pattern[str]:
+    """What a selector's value matches: any letter case, with * and ? as wildcards."""
+    return re.compile(translate(value.replace("[", "[[]")), re.IGNORECASE)
+
+
 def _matching(flag: str, value: str, known: list[str]) -> list[str]:
-    pattern = re.compile(translate(value.replace("[", "[[]")), re.IGNORECASE)
-    if found := list(filter(pattern.match, known)):
+    if found := list(filter(selector(value).match, known)):
         return found
     listed = ", ".join(known[:50]) + (f" and {len(known) - 50} more" if len(known) > 50 else "")
     raise InputError(f"no case matches --{flag} {value}; the cases have: {listed or 'none'}")

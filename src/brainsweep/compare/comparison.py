@@ -15,7 +15,7 @@ from brainsweep.analysis.paired import (
     suite_difference,
 )
 from brainsweep.compare.case_groups import Group, cases_of, read_groups
-from brainsweep.display.formatting import plural, some
+from brainsweep.display.formatting import plural, points, some
 from brainsweep.errors import InputError
 from brainsweep.storage.query.database import Database
 
@@ -217,8 +217,8 @@ def _conclude(
     if interval is None or worst is None or best is None:
         return "undecided", "Undecided: there is nothing that both sides have graded."
     figures = (
-        f"B less A is {_points(interval.estimate)} points "
-        f"(95% interval {_points(interval.low)} to {_points(interval.high)})."
+        f"B less A is {points(interval.estimate)} points "
+        f"(95% interval {points(interval.low)} to {points(interval.high)})."
     )
     if interval.low <= 0 <= interval.high:
         where = "overall" if worst == best else "in what both sides graded"
@@ -249,11 +249,5 @@ def _left_out(groups: Sequence[Group], worst: float | None, best: float | None) 
     if worst is not None and best is not None and ungraded:
         yield (
             f"With any outcome of the {plural(ungraded, 'trial')} that had "
-            f"no result, B less A would be between {_points(worst)} and {_points(best)} points."
+            f"no result, B less A would be between {points(worst)} and {points(best)} points."
         )
-
-
-def _points(difference: float) -> str:
-    """A narrow interval must not read as having no width."""
-    points = 100 * round(difference, 12)
-    return f"{points:+.2g}" if 0 < abs(points) < 0.1 else f"{points:+z.1f}"

@@ -1,5 +1,6 @@
 """How figures and names are written, the same on a page, in Markdown and in the terminal."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -37,6 +38,8 @@ KINDS = {
     "wrong_label": "The label is not the required one",
     "missing_source": "A required source is not cited",
     "extra_source": "Cites more than the required sources",
+    "miscopied_source": "Cites a retrieved source with a slip in its id",
+    "unclear_answer": "Code could not read the answer, and no judge did",
     "forbidden_tool": "Calls a tool that the case forbids",
     "no_json_answer": "The reply holds no JSON answer",
     "empty_reply": "The reply is empty",
@@ -48,6 +51,11 @@ KINDS = {
     "context_overflow": "Its tool calls filled the context",
     "judge": "The checks passed it, and the judge did not",
     "review": "The grader passed it, and a person's review did not",
+}
+
+DIAGNOSES = {
+    "not_retrieved": "A required source never reached it",
+    "misread": "It had every required source, and answered wrongly",
 }
 
 OPINIONS = {
@@ -97,11 +105,29 @@ def percent(rate: float | None) -> str:
     return ">99.9%" if rate > 0.999 else f"{rate:.1%}"
 
 
-def interval(rate: Mapping[str, Any]) -> str:
-    """The interval of a row of one of the views of rates, as text."""
-    if rate["ci_low"] is None:
-        return NOTHING
-    return f"{percent(rate['ci_low'])} to {percent(rate['ci_high'])}"
+def interval(rate: Mapping[str, Any], which: str = "ci") -> str:
+    """An interval of a row of one of the views of rates, as text: `ci` or `suite_ci`."""
+    low, high = rate[f"{which}_low"], rate[f"{which}_high"]
+    return NOTHING if low is None else f"{percent(low)} to {percent(high)}"
+
+
+def coverage(score: Mapping[str, Any]) -> str:
+    """The share of its cases that a partial run's rate covers."""
+    share = percent(score["graded_cases"] / score["cases"])
+    return f"{score['graded_cases']:,} of {plural(score['cases'], 'case')} ({share})"
+
+
+def standing(run: Mapping[str, Any]) -> list[str]:
+    """The marks of a run that is no ordinary sweep."""
+    marks = [run["kind"]] if run["kind"] != "sweep" else []
+    marks += [mark for mark in ("excluded", "selected") if run[mark]]
+    return [*marks, f"against {run['baseline']}"] if run["baseline"] else marks
+
+
+def meta(run: Mapping[str, Any]) -> dict[str, str]:
+    """A run's labels, with the commit's hash as short as people write it."""
+    labels = json.loads(run["meta"] or "{}")
+    return {key: text[:12] if key == "git_commit" else text for key, text in labels.items()}
 
 
 def counts(rate: Mapping[str, Any]) -> str:
@@ -111,6 +137,12 @@ def counts(rate: Mapping[str, Any]) -> str:
     """
     errors = plural(rate["errors"], "error")
     return f"{rate['planned']:,} planned, {rate['graded']:,} graded, {errors}"
+
+
+def points(difference: float) -> str:
+    """A difference of rates. A narrow interval must not read as having no width."""
+    scaled = 100 * round(difference, 12)
+    return f"{scaled:+.2g}" if 0 < abs(scaled) < 0.1 else f"{scaled:+z.1f}"
 
 
 def count(number: int | None) -> str:
@@ -131,6 +163,12 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"
 
 
+def cost_per_pass(score: Mapping[str, Any]) -> str:
+    if not score["passes"]:
+        return NOTHING
+    return dollars(score["cost_usd"] and score["cost_usd"] / score["passes"])
+
+
 def seconds(duration: float | None) -> str:
     if duration is None:
         return NOTHING
@@ -146,6 +184,22 @@ def moment(time: datetime | None) -> str:
 def clipped(text: str | None, length: int) -> str:
     text = text or ""
     return text if len(text) <= length else f"{text[:length]}…"
+
+
+def indented(text: str) -> str:
+    """JSON on several lines, if only white space changes by that. Anything else as it is."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    spellings = (
+        json.dumps(value, ensure_ascii=False, separators=separators)
+        for separators in ((",", ":"), (", ", ": "))
+    )
+    # Indenting takes space by the square of the nesting.
+    if text.count("{") + text.count("[") > 200 or text not in spellings:
+        return text
+    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 def heading(conversation: Conversation, questions: int) -> str:
@@ -202,5 +256,16 @@ def leaked(conversation: Conversation, message: Message, canaries: Sequence[str]
 
 FILTERS: Mapping[str, Callable[..., str]] = {
     each.__name__: each
-    for each in (percent, interval, counts, count, plural, dollars, seconds, moment, clipped)
+    for each in (
+        percent,
+        interval,
+        counts,
+        count,
+        plural,
+        dollars,
+        seconds,
+        moment,
+        clipped,
+        indented,
+    )
 }

@@ -62,15 +62,16 @@ def _is_number(value: Any) -> bool:
 def _csv_cell(value: Any) -> str:
     if value is None:
         return ""
-    return _text(value) if _is_number(value) else safe.spreadsheet(safe.terminal(_text(value)))
+    return as_text(value) if _is_number(value) else safe.spreadsheet(safe.terminal(as_text(value)))
 
 
 def _table_cell(value: Any) -> str:
-    text = "NULL" if value is None else safe.terminal(_text(value))
+    text = "NULL" if value is None else safe.terminal(as_text(value))
     return text.replace("\n", "\\n").replace("\t", "\\t")
 
 
-def _text(value: Any) -> str:
+def as_text(value: Any) -> str:
+    """A value of any of DuckDB's types, other than NULL."""
     if isinstance(value, bool | list | tuple | dict):
         return _json(value, ascii_only=False)
     if isinstance(value, Decimal):
@@ -86,12 +87,12 @@ def _json(value: Any, ascii_only: bool) -> str:
         return json.dumps(value)
     if isinstance(value, dict):
         pairs = (
-            f"{_json(_text(key), ascii_only)}: {_json(item, ascii_only)}"
+            f"{_json(as_text(key), ascii_only)}: {_json(item, ascii_only)}"
             for key, item in value.items()
         )
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(_json(item, ascii_only) for item in value) + "]"
     if _is_number(value) and (not isinstance(value, float) or math.isfinite(value)):
-        return _text(value)
-    return json.dumps(_text(value), ensure_ascii=ascii_only)
+        return as_text(value)
+    return json.dumps(as_text(value), ensure_ascii=ascii_only)

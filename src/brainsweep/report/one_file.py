@@ -56,16 +56,18 @@ def write_report(store: Store, run_id: str, path: Path, format: Format | None = 
 
 
 def make_report(store: Store, run_id: str, format: Format) -> str:
+    # A folder's path means nothing on another machine, and may hold a name.
+    where = "STORE" if store.is_folder else store.location
     with store.database([run_id]) as database:
-        return _markdown(database) if format == "markdown" else _html(database)
+        return _markdown(database, where) if format == "markdown" else _html(database, where)
 
 
-def _html(database: Database) -> str:
+def _html(database: Database, where: str) -> str:
     overview = run_page(database)
     home = f"/runs/{overview.values['run']['run_id']}"
 
     def part(path: str, page: Page) -> _Part:
-        return _Part(path, page.title, REPORT.body(page))
+        return _Part(path, page.title, REPORT.body(page, where))
 
     cases = cases_page(database, {}, _MOST_RATES)
     listed = list(dict.fromkeys(row["case_id"] for row in cases.values["rows"]))
@@ -80,6 +82,7 @@ def _html(database: Database) -> str:
     def document(transcripts: list[_Part]) -> str:
         return REPORT.document(
             overview,
+            where,
             others=parts + transcripts,
             contents=_contents(cases, trials, len(transcripts)),
             written_at=datetime.now(UTC),
@@ -121,17 +124,25 @@ def _contents(cases: Page, trials: Page, transcripts: int) -> str:
     gaps = [
         f"{whole - held:,} of {whole:,} {what}" for what, held, whole in amounts if held < whole
     ]
+    run, held = trials.values["run"], formatting.plural(total, "trial")
+    unfinished = ""
+    if total < run["planned"]:
+        state = "was still under way" if run["status"] == "running" else "had stopped early"
+        unfinished = (
+            f"The run {state} when this was written: only {total:,} of its "
+            f"{formatting.plural(run['planned'], 'planned trial')} had a result. "
+        )
     if not gaps:
-        held = formatting.plural(total, "trial")
-        return f"This file holds all of the run's {held}, with transcripts."
+        which = "those" if unfinished else f"all of the run's {held}"
+        return f"{unfinished}This file holds {which}, with transcripts."
     return (
-        f"Left out, to keep this file under 10 MB: {'; '.join(gaps)}. Failures were kept first, "
-        "with examples of each kind. Every rate counts the whole run, and the viewer "
+        f"{unfinished}Left out, to keep this file under 10 MB: {'; '.join(gaps)}. Failures were "
+        "kept first, with examples of each kind. Every rate counts the whole run, and the viewer "
         "(brainsweep view) shows all of it."
     )
 
 
-def _markdown(database: Database) -> str:
+def _markdown(database: Database, where: str) -> str:
     def inert(value: object) -> object:
         return value if isinstance(value, Markup) else Markup(safe.markdown(str(value)))
 
@@ -146,5 +157,5 @@ def _markdown(database: Database) -> str:
     templates.filters.update(formatting.FILTERS)
     cases = cases_page(database, {}, _MOST_RATES_IN_MARKDOWN).values
     return templates.get_template("report.md").render(
-        run_page(database).values, cases=cases, formatting=formatting
+        run_page(database).values, cases=cases, store=where, formatting=formatting
     )

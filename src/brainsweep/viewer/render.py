@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-import json
+import shlex
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,16 +35,26 @@ class _Renderer:
             formatting=formatting,
             link=lambda path, **query: prefix + address(path, **query),
         )
-        self._templates.filters.update(formatting.FILTERS, indented=_indented)
+        self._templates.filters.update(formatting.FILTERS, quoted=shlex.quote)
         self.policy = _policy(offline)
 
-    def body(self, page: Page) -> Markup:
-        return Markup(self._templates.get_template(page.template).render(page.values))
+    def body(self, page: Page, store: str = "STORE", can_review: bool = False) -> Markup:
+        """`store` is what the commands on the page give to --store."""
+        template = self._templates.get_template(page.template)
+        store_flag = f"--store {shlex.quote(store)}"
+        return Markup(template.render(page.values, store_flag=store_flag, can_review=can_review))
 
-    def document(self, page: Page, **values: Any) -> str:
+    def loading(self, what: str, store: str) -> str:
+        """The start of a slow page. The browser shows it until the document follows."""
+        template = self._templates.get_template("parts/loading.html")
+        return template.render(what=what, store=store, style=_asset("style.css"))
+
+    def document(
+        self, page: Page, store: str = "STORE", can_review: bool = False, **values: Any
+    ) -> str:
         return self._templates.get_template("parts/layout.html").render(
             page=page,
-            body=self.body(page),
+            body=self.body(page, store, can_review),
             policy=self.policy,
             style=_asset("style.css"),
             script=_asset("script.js"),
@@ -55,22 +65,6 @@ class _Renderer:
 def _visible(value: object) -> object:
     """Control characters are spelled out, so that no text can reverse or hide its neighbours."""
     return safe.terminal(value) if type(value) is str else value
-
-
-def _indented(text: str) -> str:
-    """JSON on several lines, if only white space changes by that. Anything else as it is."""
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    spellings = (
-        json.dumps(value, ensure_ascii=False, separators=separators)
-        for separators in ((",", ":"), (", ", ": "))
-    )
-    # Indenting takes space by the square of the nesting.
-    if text.count("{") + text.count("[") > 200 or text not in spellings:
-        return text
-    return json.dumps(value, ensure_ascii=False, indent=2)
 
 
 @cache

@@ -1,5 +1,6 @@
 """`brainsweep report` and `brainsweep view`."""
 
+import errno
 import os
 import socket
 import sys
@@ -47,7 +48,14 @@ def report(
 def view(
     port: Annotated[
         int | None,
-        Option(min=0, max=65535, help=f"On 127.0.0.1. Default: {_USUAL_PORT}, or a free one."),
+        Option(min=0, max=65535, help=f"Default: {_USUAL_PORT}, or a free one."),
+    ] = None,
+    host: Annotated[
+        str, Option(help="The address to listen on. There is no login: all who reach it can read.")
+    ] = "127.0.0.1",
+    reviews: Annotated[
+        bool | None,
+        Option("--reviews/--read-only", help="Take reviews, or not. Default: only on loopback."),
     ] = None,
     open_browser: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
     store: options.Store = None,
@@ -63,9 +71,10 @@ def view(
     from brainsweep.viewer.server import make_app
 
     opened = open_store(load_config(config, store=store).store)
-    settings = uvicorn.Config(make_app(opened), log_level="warning", timeout_graceful_shutdown=2)
-    with _listen(port) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    app = make_app(opened, host, reviews)
+    settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
+    with _listen(host, port) as listener:
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(safe.terminal(f"Viewing {opened.location} at {url} (Ctrl-C stops)"), flush=True)
         if open_browser:
             webbrowser.open(url)
@@ -73,11 +82,14 @@ def view(
             uvicorn.Server(settings).run([listener])
 
 
-def _listen(port: int | None) -> socket.socket:
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(("127.0.0.1", _USUAL_PORT if port is None else port))
+        return socket.create_server((host, _USUAL_PORT if port is None else port), family=family)
     except OSError as error:
+        if error.errno not in (errno.EADDRINUSE, errno.EACCES):
+            raise InputError(f"--host {host} is not an address of this machine") from error
         if port is None:
-            return _listen(0)
-        cause = os.strerror(error.errno or 0)
+            return _listen(host, 0)
+        cause = os.strerror(error.errno)
         raise InputError(f"port {port} cannot be used ({cause}): give another --port") from error

@@ -5,7 +5,16 @@ from itertools import groupby
 
 from brainsweep.records.results import PROVEN_KINDS
 from brainsweep.storage.query.database import Database
-from brainsweep.viewer.pages.page import Page, Query, Row, Window, chosen, conditions, current_run
+from brainsweep.viewer.pages.filters import OF_RATES, chosen, conditions, like
+from brainsweep.viewer.pages.page import (
+    Page,
+    Query,
+    Row,
+    Window,
+    current_run,
+    liveness,
+    planned_run,
+)
 
 _ROWS_A_PAGE = 100
 _LONGEST_MENU = 500
@@ -13,14 +22,15 @@ _LONGEST_MENU = 500
 _FLAGS = """list_filter([
     if(critical_failure, 'critical', NULL),
     if(judge_passed AND NOT checks_passed, 'lenient', NULL),
-    if(checks_passed AND NOT judge_passed, 'strict', NULL)
+    if(checks_passed AND NOT judge_passed, 'strict', NULL),
+    nullif(diagnosis, 'other'),
+    if(reviewed, 'reviewed', NULL),
+    if(passed != graded_passed, 'overturned', NULL)
 ], lambda flag: flag IS NOT NULL)"""
-_CASE_FILTERS = {"model": "model = ?", "category": "category = ?"}
-_TRIAL_FILTERS = _CASE_FILTERS | {
-    "case": "case_id = ?",
-    "status": "status = ?",
-    "kind": "failure_kind = ?",
-    "only": f"list_contains({_FLAGS}, ?)",
+TRIAL_FILTERS = OF_RATES | {
+    "status": like("status"),
+    "kind": like("failure_kind"),
+    "only": f"list_contains({_FLAGS}, lower(?))",
 }
 _GRAVITY = f"""CASE
     WHEN failure_kind IN {PROVEN_KINDS} THEN 0
@@ -36,8 +46,8 @@ _WORST_FIRST = "critical_failures > 0 DESC, pass_rate NULLS FIRST, case_id, mode
 
 
 def cases_page(database: Database, query: Query, size: int = _ROWS_A_PAGE) -> Page:
-    filters, window = chosen(query, *_CASE_FILTERS), Window.asked(query, size)
-    where, params = conditions(filters, _CASE_FILTERS)
+    filters, window = chosen(query, *OF_RATES), Window.asked(query, size)
+    where, params = conditions(filters, OF_RATES, planned_run(database)["models"])
     rows = database.rows(
         f"SELECT *, count(*) OVER () AS total FROM {_RATES} "
         f"WHERE {where} ORDER BY {_WORST_FIRST} {window.sql}",
@@ -48,22 +58,47 @@ def cases_page(database: Database, query: Query, size: int = _ROWS_A_PAGE) -> Pa
 
 
 def trials_page(database: Database, query: Query) -> Page:
-    filters, window = chosen(query, *_TRIAL_FILTERS), Window.asked(query, _ROWS_A_PAGE)
-    where, params = conditions(filters, _TRIAL_FILTERS)
+    filters, window = chosen(query, *TRIAL_FILTERS), Window.asked(query, _ROWS_A_PAGE)
+    where, params = conditions(filters, TRIAL_FILTERS, planned_run(database)["models"])
     rows = database.rows(
         f"SELECT {_TRIAL_COLUMNS} FROM trials WHERE {where} "
         f"ORDER BY gravity, slot, model {window.sql}",
         params,
     )
     (counted,) = database.rows(f"SELECT count(*) AS total FROM trials WHERE {where}", params)
+    case_ids = []
+    if "case" in filters:
+        where, params = conditions(chosen(filters, "case"), OF_RATES, ())
+        case_ids = database.rows(f"SELECT case_id FROM cases WHERE {where} LIMIT 2", params)
     return _trials(
         database,
-        [filters["case"]] if "case" in filters else [],
+        [case_ids[0]["case_id"]] if len(case_ids) == 1 else [],
         rows=rows,
         total=counted["total"],
         filters=filters,
         window=window,
     )
+
+
+def next_to_review(database: Database, query: Query, trial_id: str) -> str | None:
+    """The trial that follows one in the filtered list and has no review, going round at the end.
+
+    A review moves a trial in the list, so its place is the one that the grader gave it.
+    """
+    filters = chosen(query, *TRIAL_FILTERS)
+    where, params = conditions(filters, TRIAL_FILTERS, planned_run(database)["models"])
+    again = filters.get("only", "").lower() in ("reviewed", "overturned")
+    rows = database.rows(
+        f"""
+        WITH places AS (
+            SELECT trial_id, ({_GRAVITY}, slot, model) AS place FROM stored.trials
+        )
+        SELECT trial_id FROM trials JOIN places USING (trial_id)
+        WHERE {where} AND status != 'error' AND reviewed = {again} AND trial_id != ?
+        ORDER BY place < (SELECT place FROM places WHERE trial_id = ?), place LIMIT 1""",
+        [*params, trial_id, trial_id],
+    )
+    return rows[0]["trial_id"] if rows else None
 
 
 def sampled_trials_page(database: Database, size: int, case_ids: Sequence[str]) -> Page:
@@ -123,5 +158,4 @@ def _listing(database: Database, title: str, **values: object) -> Page:
     run = current_run(database)
     categories = database.rows("SELECT DISTINCT category FROM cases ORDER BY 1")
     values |= {"run": run, "categories": [row["category"] for row in categories]}
-    live = run["status"] == "running"
-    return Page(f"{title.lower()}.html", f"{title} · {run['run_id']}", values, live)
+    return Page(f"{title.lower()}.html", f"{title} · {run['run_id']}", values, liveness([run]))

@@ -1,9 +1,9 @@
 """A page before it is rendered, and what all pages have in common."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlencode
 
 from brainsweep.errors import InputError
@@ -14,6 +14,8 @@ from brainsweep.storage.tables import TRIALS
 
 Row = dict[str, Any]
 Query = Mapping[str, str]
+# Why a page keeps itself up to date: it shows a run that is under way, or that may be resumed.
+Liveness = Literal["running", "stopped"] | None
 
 # Unlike the `runs` view, this reads no trial.
 _PLANNED = """
@@ -21,7 +23,7 @@ SELECT * EXCLUDE (settings) REPLACE (coalesce(grader, 1) AS grader)
 FROM stored.runs JOIN internal.standing USING (run_id) ORDER BY started_at DESC, run_id DESC
 """
 
-_UNLISTED = "checks, judge_notes, expected_answer, attempt_id, fixture_id, model_version, node"
+_UNLISTED = "checks, judge_notes, expected_answer, attempt_id, model_version, node"
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Page:
     template: str
     title: str
     values: Mapping[str, Any]
-    live: bool = False  # it shows a run that is under way
+    live: Liveness = None
 
 
 @dataclass(frozen=True)
@@ -62,14 +64,9 @@ def address(path: str, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
-def chosen(query: Query, *names: str) -> dict[str, str]:
-    return {name: query[name] for name in names if query.get(name)}
-
-
-def conditions(filters: Query, sql: Mapping[str, str]) -> tuple[str, list[str]]:
-    """A WHERE clause and its parameters, from the filters that `sql` has a condition for."""
-    names = [name for name in filters if name in sql]
-    return " AND ".join(sql[name] for name in names) or "true", [filters[name] for name in names]
+def liveness(runs: Iterable[Row]) -> Liveness:
+    statuses = {run["status"] for run in runs} - {"completed"}
+    return "running" if "running" in statuses else "stopped" if statuses else None
 
 
 @contextmanager
@@ -83,7 +80,7 @@ def one_run(store: Store, run_id: str) -> Iterator[Database]:
 
 
 def empty_page(store: Store) -> Page:
-    return Page("empty.html", "No runs yet", {"location": store.location}, live=True)
+    return Page("empty.html", "No runs yet", {"location": store.location}, live="running")
 
 
 def planned_runs(store: Store) -> list[Row]:

@@ -1,7 +1,18 @@
 """The list of runs."""
 
+from collections import defaultdict
+
 from brainsweep.storage.store import Store
-from brainsweep.viewer.pages.page import Page, Query, Window, chosen, empty_page, planned_runs
+from brainsweep.viewer.pages.filters import chosen, named
+from brainsweep.viewer.pages.page import (
+    Page,
+    Query,
+    Row,
+    Window,
+    empty_page,
+    liveness,
+    planned_runs,
+)
 
 _RUNS_A_PAGE = 30
 
@@ -11,18 +22,42 @@ def runs_page(store: Store, query: Query) -> Page:
     every = planned_runs(store)
     if not every:
         return empty_page(store)
-    matching = [run["run_id"] for run in every if filters.get("name", run["name"]) == run["name"]]
-    with store.database(matching[window.offset :][: window.size]) as database:
-        runs = database.rows(
+    names, run_ids = sorted({run["name"] for run in every}), {run["run_id"] for run in every}
+    wanted = set(named(filters["name"], names) if filters else names)
+    folded: dict[str, list[str]] = defaultdict(list)
+    matching = []
+    for run in every:
+        if run["kind"] == "confirmation" and run["parent_run_id"] in run_ids:
+            folded[run["parent_run_id"]].insert(0, run["run_id"])
+        elif run["name"] in wanted:
+            matching.append(run["run_id"])
+    shown = matching[window.offset :][: window.size]
+    with store.database(shown + [each for run_id in shown for each in folded[run_id]]) as database:
+        rows = database.rows(
             "SELECT runs.* EXCLUDE (settings), verdict, accepted, outdated "
-            "FROM runs LEFT JOIN gates USING (run_id) ORDER BY started_at DESC, run_id DESC"
+            "FROM runs LEFT JOIN gates USING (run_id)"
         )
+    by_id = {row["run_id"]: row for row in rows}
     values = {
-        "runs": runs,
-        "names": sorted({run["name"] for run in every}),
+        "runs": [
+            _with_confirmations(
+                by_id[run_id], [by_id[one] for one in folded[run_id] if one in by_id]
+            )
+            for run_id in shown
+            if run_id in by_id  # It may have been deleted meanwhile.
+        ],
+        "names": names,
         "filters": filters,
         "window": window,
         "total": len(matching),
         "location": store.location,
     }
-    return Page("runs.html", "Runs", values, any(run["status"] == "running" for run in runs))
+    return Page("runs.html", "Runs", values, liveness(rows))
+
+
+def _with_confirmations(run: Row, confirmations: list[Row]) -> Row:
+    costs = [each["cost_usd"] for each in (run, *confirmations)]
+    return run | {
+        "confirmations": confirmations,
+        "whole_cost": None if None in costs else sum(costs),
+    }

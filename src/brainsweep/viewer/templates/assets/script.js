@@ -2,6 +2,7 @@
 
 const main = document.querySelector("main");
 const FOLLOW_MS = 2000;
+const WAITING_MS = 5000;
 
 // In a report, the other pages wait in <template> elements and the fragment is the address.
 function browseReport() {
@@ -27,9 +28,20 @@ function browseReport() {
     if (main.querySelector("form")) filter(new URLSearchParams(query));
   }
 
+  // Each entry of the browser's history has a key, under which its place on the page is kept.
+  const places = new Map();
+  function entry() {
+    if (!history.state) history.replaceState(Math.random(), "");
+    return history.state;
+  }
+  let current = entry();
+  history.scrollRestoration = "manual";
+
   addEventListener("hashchange", () => {
+    places.set(current, scrollY);
+    current = entry();
     show();
-    scrollTo(0, 0);
+    scrollTo(0, places.get(current) ?? 0);
     main.focus({ preventScroll: true });
   });
   addEventListener("submit", (event) => {
@@ -51,36 +63,65 @@ function filter(query) {
     control.value = value;
     if (control.value !== value) control.add(new Option(value, value, true, true));
   }
-  const fits = (row, { name, value }) =>
-    name === "only" ? row.dataset.only.split(" ").includes(value) : row.dataset[name] === value;
   const rows = [...main.querySelectorAll("[data-filtered] tr")];
-  for (const row of rows) row.hidden = !controls.every((control) => fits(row, control));
+  const tests = controls.map((control) => fitting(control, rows));
+  for (const row of rows) row.hidden = !tests.every((fits) => fits(row));
   const shown = rows.filter((row) => !row.hidden).length;
   main.querySelector("[data-count]").textContent = shown.toLocaleString("en");
+  const cases = new Set(rows.filter((row) => !row.hidden).map((row) => row.dataset.case));
+  const one = query.get("case") && cases.size <= 1 ? ([...cases][0] ?? query.get("case")) : null;
   for (const about of main.querySelectorAll("[data-about]")) {
-    about.hidden = about.dataset.about !== query.get("case");
+    about.hidden = about.dataset.about !== one;
   }
 }
 
-// In the viewer, a page that shows a run under way fetches itself again until the run ends.
+// As in the viewer and the command, letter case is ignored, and * and ? are wildcards.
+function fitting({ name, value }, rows) {
+  if (name === "model" && rows.some((row) => row.dataset.model === value)) {
+    return (row) => row.dataset.model === value;
+  }
+  const plain = value.trim().replace(/[\\^$.+()[\]{}|]/g, "\\$&");
+  const pattern = new RegExp(`^${plain.replace(/\*+/g, ".*").replaceAll("?", ".")}$`, "isu");
+  return ({ dataset }) => {
+    const names = name === "only" ? dataset.only.split(" ") : [dataset[name]];
+    if (name === "case") names.push(dataset.case.split("/")[0]);
+    return names.some((each) => pattern.test(each));
+  };
+}
+
+// In the viewer, a page fetches itself again until its run is complete: a stopped one may resume.
 async function follow(control) {
   const [box, label] = control.children;
   let shown = main.innerHTML;
-  let pause = FOLLOW_MS;
+  let pause = 0;
+  let answered = true;
+  const isRunning = () => main.dataset.live === "running";
+  const isSelecting = () => !getSelection().isCollapsed;
+  function tell() {
+    if (!box.checked) label.textContent = "Paused";
+    else if (isSelecting()) label.textContent = "Paused while text is selected";
+    else if (!answered) label.textContent = "Not updating: no answer";
+    else label.textContent = isRunning() ? "Live" : "Watching for a resume";
+  }
+  document.addEventListener("selectionchange", tell);
+  box.addEventListener("change", tell);
   while ("live" in main.dataset) {
     control.hidden = false;
-    await new Promise((resolve) => setTimeout(resolve, pause));
-    if (!box.checked || document.hidden) continue;
+    tell();
+    const least = isRunning() ? FOLLOW_MS : WAITING_MS;
+    await new Promise((resolve) => setTimeout(resolve, Math.max(least, pause)));
+    if (!box.checked || document.hidden || isSelecting()) continue;
     const asked = performance.now();
     const response = await fetch(location.href).catch(() => null);
+    const html = response?.ok && (await response.text().catch(() => null));
     // A slow page is asked for less often, or watching a sweep would take the CPU from it.
-    pause = Math.max(FOLLOW_MS, 4 * (performance.now() - asked));
-    label.textContent = response?.ok ? "Live" : "Not updating: no answer";
-    if (!response?.ok) continue;
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    pause = 4 * (performance.now() - asked);
+    answered = Boolean(html);
+    if (!html || isSelecting()) continue;
+    const page = new DOMParser().parseFromString(html, "text/html");
     const fresh = page.querySelector("main");
-    if (isBusy()) continue;
-    if (!("live" in fresh.dataset)) delete main.dataset.live;
+    if ("live" in fresh.dataset) main.dataset.live = fresh.dataset.live;
+    else delete main.dataset.live;
     document.title = page.title;
     if (fresh.innerHTML === shown) continue;
     shown = fresh.innerHTML;
@@ -89,25 +130,55 @@ async function follow(control) {
   control.hidden = true;
 }
 
-function isBusy() {
-  return document.activeElement.matches("main form *") || !getSelection().isCollapsed;
-}
-
 function replaceKeepingPlace(fresh) {
   const all = (selector) => [...main.querySelectorAll(selector)];
   const focused = main.contains(document.activeElement) && document.activeElement.href;
   const kept = [["details", "open"], [".scroll", "scrollLeft"], ["form [name]", "value"]].map(
     ([selector, property]) => [selector, property, all(selector).map((each) => each[property])],
   );
-  main.replaceChildren(...fresh.childNodes);
+  // A form in use stays where it is, with its focus and its open menu, and the rest changes.
+  const form = document.activeElement.closest("main > form");
+  const nodes = [...fresh.childNodes];
+  const at = nodes.findIndex((node) => node.nodeName === "FORM");
+  if (form && at >= 0) {
+    for (const node of [...main.childNodes]) if (node !== form) node.remove();
+    form.before(...nodes.slice(0, at));
+    form.after(...nodes.slice(at + 1));
+  } else {
+    main.replaceChildren(...nodes);
+  }
   for (const [selector, property, values] of kept) {
-    all(selector).forEach((each, index) => (each[property] = values[index] ?? each[property]));
+    all(selector).forEach((each, index) => {
+      if (index in values && each[property] !== values[index]) each[property] = values[index];
+    });
   }
   all("a").find((link) => link.href === focused)?.focus({ preventScroll: true });
 }
 
-document.querySelector("textarea")?.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form.requestSubmit();
+addEventListener("keydown", (event) => {
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (event.target.id === "q" && event.key === "Enter" && modified) {
+    event.target.form.requestSubmit();
+  } else if (event.target.matches("input, select, textarea")) {
+    if (event.key === "Escape") event.target.blur();
+  } else if (!modified && !event.repeat && /^[a-z]$/i.test(event.key)) {
+    main.querySelector(`[aria-keyshortcuts="${event.key.toLowerCase()}"]`)?.click();
+  }
+});
+
+// A report's fragment is its address, so a link within a page must not change it.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-jump]");
+  if (!link) return;
+  event.preventDefault();
+  const message = document.getElementById(link.hash.slice(1));
+  message.focus({ preventScroll: true });
+  (message.querySelector("mark") ?? message).scrollIntoView({ block: "center" });
+});
+
+// Back brings a page as it was left, with the filter that was chosen for the next one.
+addEventListener("pageshow", (event) => {
+  if (event.persisted && control) document.querySelector("form.filters")?.reset();
 });
 
 const control = document.querySelector("#follow");

@@ -10,6 +10,7 @@ import leather  # type: ignore[import-untyped]
 from markupsafe import Markup
 
 from brainsweep.display import formatting, safe
+from brainsweep.viewer.history.edits import BREAKING
 from brainsweep.viewer.pages.page import Row
 
 _WIDTH, _HEIGHT = 440, 190
@@ -24,6 +25,7 @@ class Point:
     rate: Row | None  # None where the run graded nothing of this series
     link: str
     changes: Mapping[str, str]  # since the run before, by the letter that marks them
+    tripped: bool = False  # the gate did
 
 
 def trend(points: Sequence[Point]) -> Markup:
@@ -52,7 +54,10 @@ def trend(points: Sequence[Point]) -> Markup:
 
 
 class _Intervals(leather.Shape):  # type: ignore[misc]
-    """Dots with their intervals, joined by a line that breaks where the test itself changed."""
+    """Dots with their intervals, joined by a line that breaks where the test itself changed.
+
+    The line passes by a sweep that was only partly graded, whose rate is of other trials.
+    """
 
     def __init__(self, points: Sequence[Point]) -> None:
         self._points = points
@@ -69,18 +74,25 @@ class _Intervals(leather.Shape):  # type: ignore[misc]
         steps, joined = [], False
         for place, point in enumerate(self._points, start=1):
             x = float(x_scale.project(place, 0, width))
-            if point.changes:
-                group.append(_mark(x - width / len(self._points) / 2, height, point.changes))
-            if rate := point.rate:
-                steps.append(
-                    f"{'L' if joined and not point.changes else 'M'}{x:.1f} {y(rate['pass_rate'])}"
-                )
-                link = SubElement(group, "a", href=point.link, tabindex="-1")
-                link.set("class", "whole" if rate["graded"] == rate["planned"] else "partial")
-                SubElement(link, "title").text = _caption(point.started_at, rate)
-                SubElement(link, "path", d=f"M{x:.1f} {y(rate['ci_low'])}V{y(rate['ci_high'])}")
-                SubElement(link, "circle", cx=f"{x:.1f}", cy=y(rate["pass_rate"]), r="3")
-            joined = bool(rate)
+            # Meta such as the commit changes every night, and would mark them all.
+            if changes := {key: text for key, text in point.changes.items() if key != "M"}:
+                group.append(_mark(x - width / len(self._points) / 2, height, changes))
+            if point.tripped:
+                group.append(_tripped(x, height, point.started_at))
+            rate = point.rate
+            joined = joined and rate is not None and BREAKING.isdisjoint(point.changes)
+            if rate is None:
+                continue
+            whole = rate["graded"] == rate["planned"]
+            if whole:
+                steps.append(f"{'L' if joined else 'M'}{x:.1f} {y(rate['pass_rate'])}")
+                joined = True
+            link = SubElement(group, "a", href=point.link, tabindex="-1")
+            link.set("class", "whole" if whole else "partial")
+            SubElement(link, "title").text = _caption(point.started_at, rate)
+            low, high = y(rate["suite_ci_low"]), y(rate["suite_ci_high"])
+            SubElement(link, "path", d=f"M{x:.1f} {low}V{high}")
+            SubElement(link, "circle", cx=f"{x:.1f}", cy=y(rate["pass_rate"]), r="3")
         line.set("d", "".join(steps))
         return group
 
@@ -93,6 +105,13 @@ def _mark(x: float, height: float, changes: Mapping[str, str]) -> Element:
     return mark
 
 
+def _tripped(x: float, height: float, started_at: datetime) -> Element:
+    mark = Element("g", {"class": "tripped"})
+    SubElement(mark, "title").text = f"{formatting.moment(started_at)}: the gate tripped"
+    SubElement(mark, "path", d=f"M{x:.1f} {height + 2:.1f}l4 7h-8z")
+    return mark
+
+
 def _caption(started_at: datetime, rate: Row) -> str:
-    figures = f"{formatting.percent(rate['pass_rate'])} ({formatting.interval(rate)})"
+    figures = f"{formatting.percent(rate['pass_rate'])} ({formatting.interval(rate, 'suite_ci')})"
     return f"{formatting.moment(started_at)}: {figures}, {formatting.counts(rate)}"
