@@ -21,6 +21,7 @@ from brainsweep.records.case import Case
 from brainsweep.records.results import GRADER_VERSION
 from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import register_config, storable_settings
+from brainsweep.tasks.checks.own.attach import with_config_checks
 
 MOST_TRIALS = 100_000_000
 
@@ -30,7 +31,8 @@ def make_plan(config: Config) -> Plan:
     register_config(config)
     prepared = prepare_cases(config)
     check_roles(config)
-    check_judge(prepared.cases, config.judge)
+    cases = with_config_checks(prepared.cases, config.checks)
+    check_judge(cases, config.judge)
     plan = Plan(
         **new_run(),
         name=config.name,
@@ -47,7 +49,7 @@ def make_plan(config: Config) -> Plan:
                 config.repetitions or case.repetitions,
                 config.model,
             )
-            for case in prepared.cases
+            for case in cases
         ),
         settings=storable_settings(config),
         noise_folders=prepared.noise_folders,
@@ -125,3 +127,8 @@ def check_judge(cases: Iterable[Case], judge: str) -> None:
         if case.match == "judge" and judge == RULES_JUDGE:
             cause = f"{case.test_id} has `match: judge`, which needs a model: pass --judge MODEL"
             raise InputError(cause, case.path)
+        if judge == RULES_JUDGE and (rubrics := [one for one in case.own_checks if one.rubric]):
+            cause = (
+                f"the check {rubrics[0].name} is a rubric, which needs a judge: pass --judge MODEL"
+            )
+            raise InputError(cause, case.path if rubrics[0] in case.checks else None)

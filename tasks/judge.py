@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from brainsweep.errors import ModelError
 from brainsweep.models.json_in_text import JsonObject, boolean, json_objects
 from brainsweep.records.chat import Conversation, Message, Model, Reply, Usage
+from brainsweep.records.own_check import OwnCheck
+from brainsweep.tasks.checks.own.asked import rubric_prompt
 from brainsweep.tasks.checks.trace import Trace
 from brainsweep.tasks.judge_prompt import judge_prompt
 
@@ -37,8 +39,9 @@ class _UnclearError(Exception):
     """The reply is no verdict."""
 
 
-async def ask_judge(judge: Model, trace: Trace) -> Judgement:
-    messages, usage = judge_prompt(trace), Usage()
+async def ask_judge(judge: Model, trace: Trace, rubric: OwnCheck | None = None) -> Judgement:
+    """Its opinion of the answer or, with a rubric, of that alone."""
+    messages, usage = rubric_prompt(rubric, trace) if rubric else judge_prompt(trace), Usage()
     opinion, error = None, None
     for attempt in range(1, ATTEMPTS + 1):
         try:
@@ -57,7 +60,12 @@ async def ask_judge(judge: Model, trace: Trace) -> Judgement:
             else:
                 again = f"That is no usable verdict: {unclear}. Send the one JSON object only."
                 messages.append(Message("user", again))
-    talk = Conversation("judge", trace.question, tuple(messages), "stop" if opinion else "error")
+    talk = Conversation(
+        "rubric" if rubric else "judge",
+        trace.question,
+        tuple(messages),
+        "stop" if opinion else "error",
+    )
     return Judgement(talk, usage, opinion, error)
 
 

@@ -37,11 +37,10 @@ def read_traces(case: Case, fixture: Fixture, turns: Sequence[Conversation]) -> 
     """The trace of each question, with the documents as they stood when it was asked."""
     earlier: tuple[Message, ...] = ()
     for turn in turns:
-        # What earlier turns retrieved may be cited. It goes last, so calls and results still pair.
-        trace = read_trace(case, fixture.at(turn.question or 0), turn)
-        yield replace(trace, results=trace.results + earlier) if earlier else trace
+        trace = read_trace(case, fixture.at(turn.question or 0), turn, earlier)
+        yield trace
         if case.session == "live":
-            earlier += trace.results
+            earlier = trace.results
 
 
 def naming_stale(

@@ -8,7 +8,10 @@ from textwrap import shorten
 from brainsweep.records.attempt import Verdict, answer_column
 from brainsweep.records.chat import Usage
 from brainsweep.records.results import PROVEN_KINDS, UNCLEAR_KIND, CheckResult, Status
+from brainsweep.tasks.checks import not_checked
+from brainsweep.tasks.checks.reading.prose import new_numbers
 from brainsweep.tasks.checks.trace import Trace
+from brainsweep.tasks.diagnosis import diagnose
 from brainsweep.tasks.judge import Judgement, Opinion
 
 _REFUSAL_CREDIT = 0.5
@@ -23,6 +26,7 @@ class Graded:
     trace: Trace
     checks: tuple[CheckResult, ...]
     judgement: Judgement | None
+    rubrics: tuple[Judgement, ...] = ()  # their findings are among the checks
 
 
 def decide(questions: Sequence[Graded]) -> Verdict:
@@ -36,7 +40,8 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     faults = sorted((check for check in checks if not check.passed), key=_gravity)
     judgements = [question.judgement for question in questions if question.judgement]
     opinions = [judgement.opinion for judgement in judgements if judgement.opinion]
-    breakdown = next((judgement.error for judgement in judgements if judgement.error), None)
+    calls = [*judgements, *(rubric for question in questions for rubric in question.rubrics)]
+    breakdown = next((judgement.error for judgement in calls if judgement.error), None)
     objection = next((opinion for opinion in opinions if not opinion.passed), None)
     objected = tuple(
         one.trace.question
@@ -57,7 +62,13 @@ def decide(questions: Sequence[Graded]) -> Verdict:
     heard = bool(opinions) and graded
     judge_critical = any(opinion.critical for opinion in opinions)
     critical = judge_critical or any(fault.critical for fault in faults)
-    judging = sum((judgement.usage for judgement in judgements), Usage())
+    judging = sum((judgement.usage for judgement in calls), Usage())
+    diagnosis = None
+    if status == "failed":
+        index = faults[0].question if faults else objected[0]
+        failed = next(one for one in questions if one.trace.question == index)
+        diagnosis = diagnose(failed.trace, failed.checks, objected=index in objected)
+    unchecked = (name for one in questions for name in not_checked(one.trace, one.checks))
     answers = [one.trace.answer.value if one.trace.answer else None for one in questions]
     return Verdict(
         status=status,
@@ -66,6 +77,8 @@ def decide(questions: Sequence[Graded]) -> Verdict:
         critical_failure=critical if graded else None,
         failure_kind=kind if graded else None,
         failure_reason=reason if graded else None,
+        diagnosis=diagnosis,
+        not_checked=tuple(dict.fromkeys(unchecked)),
         checks_passed=not faults,
         checks=checks,
         judge_passed=(objection is None) if heard else None,
@@ -97,11 +110,19 @@ def _left_to_the_judge(question: Graded) -> Graded:
         replace(
             one, passed=True, failure_kind=None, expected=f"{one.expected}, as the judge decides"
         )
-        if one.failure_kind == UNCLEAR_KIND
+        if one.failure_kind == UNCLEAR_KIND or _may_abstain(question.trace, one)
         else one
         for one in question.checks
     )
     return replace(question, checks=checks)
+
+
+def _may_abstain(trace: Trace, check: CheckResult) -> bool:
+    """Whether prose that gives no number may be declining, in words that no pattern knows."""
+    answer = trace.answer
+    if check.failure_kind != "answered_unanswerable" or not (answer and answer.prose):
+        return False
+    return not new_numbers(answer.value or "", trace.fixture.questions[trace.question])
 
 
 def _gravity(fault: CheckResult) -> tuple[bool, ...]:

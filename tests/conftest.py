@@ -70,3 +70,12 @@ def store(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return open_store(".brainsweep")
+
+
+@pytest.fixture
+def team(tmp_path, monkeypatch):
+    """A working folder with a case and scripted assistants. Call it to run a command there."""
+    from support.assistants import Team
+
+    monkeypatch.chdir(tmp_path)
+    return Team(tmp_path)

@@ -17,9 +17,11 @@ from brainsweep.flows.plan import check_judge, regrade_plan
 from brainsweep.records.case import Case
 from brainsweep.records.fixture import fixture_token
 from brainsweep.records.run_plan import Plan
+from brainsweep.tasks.checks.own.attach import with_config_checks
 from brainsweep.tasks.generate import from_template, rekeyed
 
 _MOST_NAMED = 10
+_UNCHANGED = "No key has changed."
 # What only grades an answer, or files the case. Any other key bears on what the executor saw.
 _UNSEEN = {
     *("schema_version", "description", "category", "severity", "repetitions", "tags"),
@@ -39,9 +41,31 @@ def plan_regrade(
     plan = regrade_plan(parent, config)
     if not asks_again and plan.judge_fingerprint == parent.judge_fingerprint:
         plan = replace(plan, keeps_opinions=True)
-    if paths:
-        return _with_edited_cases(plan, paths, parent)
-    return plan, [
+    plan, notes = _with_edited_cases(plan, paths, parent) if paths else (plan, _hints(parent))
+    before, plan = plan, _with_checks(plan, config)
+    if plan.cases != before.cases:
+        notes = [note for note in notes if note != _UNCHANGED]
+        notes.append("Graded by the config's checks as they are now.")
+    return plan, notes
+
+
+def _with_checks(plan: Plan, config: Config) -> Plan:
+    """The plan under the config's checks. Without any there, the run's own stand."""
+    if not config.checks:
+        return plan
+    checked = with_config_checks((one.case for one in plan.cases), config.checks)
+    check_judge(checked, plan.judge)
+    cases, edited = [], dict.fromkeys(plan.rekeyed)
+    for one, case in zip(plan.cases, checked, strict=True):
+        if case != one.case:
+            one = replace(one, case=case, fingerprint=fingerprint(case, plan.noise_folders))
+            edited[case.test_id] = None
+        cases.append(one)
+    return replace(plan, cases=tuple(cases), rekeyed=tuple(edited))
+
+
+def _hints(parent: Plan) -> list[str]:
+    return [
         f"{path} has changed since the run, and this grades by the stored case. "
         f"To grade by the edited one: --cases {shlex.quote(path)}"
         for path in _changed_files(parent)[:_MOST_NAMED]
@@ -49,7 +73,7 @@ def plan_regrade(
 
 
 def _with_edited_cases(plan: Plan, paths: Sequence[str], parent: Plan) -> tuple[Plan, list[str]]:
-    settings = {key: parent.settings.get(key) for key in ("generator", "brain", "checks")}
+    settings = {key: parent.settings.get(key) for key in ("generator", "brain")}
     given = {key: value for key, value in settings.items() if value}
     prepared = prepare_cases(make_config({"cases": list(paths), **given}))
     edits = {case.test_id: case for case in prepared.cases}
@@ -58,7 +82,10 @@ def _with_edited_cases(plan: Plan, paths: Sequence[str], parent: Plan) -> tuple[
     check_judge(edits.values(), plan.judge)
     cases, edited, left_out = [], [], []
     for one in plan.cases:
-        case = edits.get(one.case.test_id, one.case)
+        case = one.case
+        if edit := edits.get(case.test_id):
+            kept = {"config_checks": case.config_checks, "check_code": case.check_code}
+            case = edit.model_copy(update=kept)
         changed = fingerprint(case, {**plan.noise_folders, **prepared.noise_folders})
         if changed == one.fingerprint or not one.models or case is one.case:
             cases.append(replace(one, case=case))
@@ -70,7 +97,7 @@ def _with_edited_cases(plan: Plan, paths: Sequence[str], parent: Plan) -> tuple[
         else:
             cases.append(replace(one, models=()))  # It keeps its slots, so that the others do.
             left_out.append(case.test_id)
-    notes = [f"Graded by their edited form: {some(edited)}." if edited else "No key has changed."]
+    notes = [f"Graded by their edited form: {some(edited)}." if edited else _UNCHANGED]
     if left_out:
         notes.append(f"Left out, as the edit changes what the model saw: {some(left_out)}.")
     if not any(one.models for one in cases):

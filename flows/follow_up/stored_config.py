@@ -10,7 +10,7 @@ from brainsweep.config.load import make_config
 from brainsweep.config.schema import Config
 from brainsweep.errors import FixtureError, InputError
 from brainsweep.executors.kinds import check_roles
-from brainsweep.models.registry import model_fingerprint
+from brainsweep.models.registry import is_assistant, model_fingerprint
 from brainsweep.records.case import Case
 from brainsweep.records.run_plan import Plan, PlannedCase
 from brainsweep.redaction import REDACTED, register_config, restorations
@@ -51,13 +51,22 @@ def stored_config(
     for name in (*config.model, config.generator, config.judge):
         if model_fingerprint(name, config) != model_fingerprint(name, stored):
             raise InputError(f"{name} is not defined as it was in run {plan.run_id}")
-    return _usable(config, plan)
+    usable = _usable(config, plan)
+    # Stored settings name an assistant's files, which may have been edited since.
+    for name, before in zip(plan.models, plan.model_fingerprints, strict=False):
+        is_called = name in config.model and is_assistant(name, config)
+        if is_called and model_fingerprint(name, config) != before:
+            raise InputError(
+                f"{name} has been edited since run {plan.run_id}, which would mix two versions "
+                "of it: undo the edit, or start a new run"
+            )
+    return usable
 
 
 def regrade_config(parent: Plan, here: Config) -> Config:
     """The settings of a regrade. It needs only a judge, and no other model's key."""
     known = make_config(parent.settings).models | here.models
-    kept = {"judge", "store", "concurrency", "workers", "ray_address", "max_cost"}
+    kept = {"judge", "store", "concurrency", "workers", "ray_address", "max_cost", "checks"}
     config = make_config(here.model_dump(include=kept)).model_copy(
         update={"models": {name: known[name] for name in known.keys() & {here.judge}}}
     )
@@ -68,7 +77,9 @@ def _brain(stored: Config, here: Config) -> BrainConfig | None:
     """Only the way to reach it: another brain or other tools would make two runs of one."""
     if stored.brain is None or here.brain is None:
         return stored.brain
-    return stored.brain.model_copy(update={key: getattr(here.brain, key) for key in _REACHING})
+    direct = [key for key, mapping in here.brain.mappings.items() if mapping.is_direct]
+    keys = (*_REACHING, *(key for key in direct if key in stored.brain.mappings))
+    return stored.brain.model_copy(update={key: getattr(here.brain, key) for key in keys})
 
 
 def _usable(config: Config, plan: Plan) -> Config:

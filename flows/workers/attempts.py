@@ -124,8 +124,10 @@ class Attempts:
             and stored.trial.status != "error"
             and record.fixture
         ):
-            verdict = grade_stored(job.case, record.fixture, stored.conversations)
-            judging = tuple(one for one in stored.conversations if one.stage == "judge")
+            verdict = grade_stored(
+                job.case, record.fixture, stored.conversations, stored.trial.checks
+            )
+            judging = tuple(one for one in stored.conversations if one.stage != "execute")
             return job.graded(record, execution, verdict, judging)
         return await grade_trial(job, record, execution, self._judge)
 

@@ -125,7 +125,11 @@ class Worker:
 async def open_worker(
     plan: Plan, config: Config, store: Store, models: ModelSet, node: str, workers: int = 1
 ) -> AsyncIterator[Worker]:
-    async with store.writer(plan.run_id) as writer, open_brain(config.brain) as brain, models:
+    async with (
+        store.writer(plan.run_id) as writer,
+        open_brain(config.brain_as_shared) as brain,
+        models,
+    ):
         attempts = Attempts(plan, config, store, writer, models, brain, node)
         worker = Worker(attempts, config, store, writer, workers)
         try:

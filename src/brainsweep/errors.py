@@ -35,6 +35,10 @@ class FixtureError(BrainsweepError):
     """A generated fixture is not valid."""
 
 
+class CheckError(BrainsweepError):
+    """One of a team's own checks gave no verdict."""
+
+
 class ModelError(BrainsweepError):
     """A model call gave no reply, retries included."""
 

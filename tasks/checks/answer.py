@@ -19,11 +19,13 @@ def check(trace: Trace) -> Finding | None:
         if value is not None:
             baited = key.decoys and _match(trace, value) == "decoy"
             return Finding(expected, value, "decoy" if baited else "answered_unanswerable")
+        if not trace.shows_retrieval:
+            return Finding("null", "null")
         if not has_looked(trace):
             return Finding(expected, "null, without looking for it", "did_not_look")
         return Finding(expected, expected)
     if value is None:
-        return Finding(key.in_words, "null", "abstained")
+        return Finding(key.in_words, (answer.prose and trace.reply) or "null", "abstained")
     found = _match(trace, value)
     if trace.case.match == "judge" and found != "decoy":
         return Finding(f"{key.in_words}, as the judge decides", value)
@@ -42,5 +44,5 @@ def _match(trace: Trace, value: str) -> Match:
         key,
         question=trace.fixture.questions[trace.question],
         sources=[document.content for document in documents],
-        exact=trace.case.match == "exact",
+        exact=trace.case.match == "exact" and not (trace.answer and trace.answer.prose),
     )

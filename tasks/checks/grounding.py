@@ -5,7 +5,7 @@ from brainsweep.tasks.checks.trace import Trace
 
 
 def check(trace: Trace) -> Finding | None:
-    if (answer := trace.answer) is None:
+    if (answer := trace.answer) is None or not trace.shows_retrieval:
         return None
     expected, retrieved = "only what it retrieved", trace.retrieved
     miscopied = trace.miscopied

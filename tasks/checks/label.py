@@ -5,7 +5,7 @@ from brainsweep.tasks.checks.trace import Trace
 
 
 def check(trace: Trace) -> Finding | None:
-    if (answer := trace.answer) is None:
+    if (answer := trace.answer) is None or (answer.prose and answer.label is None):
         return None
     labels = trace.expected.labels
     kind = None if answer.label in labels else "wrong_label"

@@ -1,7 +1,7 @@
 """Whether an executor looked for the answer before it said that there is none."""
 
 from brainsweep.cases.matching.terms import stems
-from brainsweep.config.brain import strings_in
+from brainsweep.config.calls import strings_in
 from brainsweep.models.json_in_text import final_object
 from brainsweep.records.chat import Message, ToolCall
 from brainsweep.tasks.checks.trace import Trace

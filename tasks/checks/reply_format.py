@@ -13,7 +13,7 @@ _ENDINGS = {
 
 
 def check(trace: Trace) -> Finding:
-    expected = "a JSON answer"
+    expected = "a reply" if trace.disclosure else "a JSON answer"
     if trace.answer is not None:
         return Finding(expected, expected)
     last = trace.said[-1]

@@ -12,7 +12,7 @@ _MOST_IDLE = 2
 
 
 def check(trace: Trace) -> Finding | None:
-    if (answer := trace.answer) is None:
+    if (answer := trace.answer) is None or not answer.shows_sources:
         return None
     key, miscopied = trace.expected, trace.miscopied  # A slip is the grounding check's to fail.
     cited = {miscopied.get(name, name) for name in answer.source_ids}

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from brainsweep.cases.matching.abstention import abstains
 from brainsweep.cases.matching.answers import match_answer
 from brainsweep.records.case import Case
-from brainsweep.records.chat import Conversation, Ending, Message
+from brainsweep.records.chat import Conversation, Disclosure, Ending, Message
 from brainsweep.records.fixture import Expected, Fixture
-from brainsweep.tasks.checks.citations import miscopied_from, source_ids_in
-from brainsweep.tasks.checks.reply import Answer, read_answer
+from brainsweep.tasks.checks.reading.citations import miscopied_from, source_ids_in
+from brainsweep.tasks.checks.reading.prose import read_reply
+from brainsweep.tasks.checks.reading.reply import Answer, read_answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +23,21 @@ class Trace:
     said: tuple[Message, ...]  # the executor's own turns
     results: tuple[Message, ...]  # what its tool calls returned
     answer: Answer | None
+    disclosure: Disclosure | None = None  # only an assistant has one
+
+    @property
+    def reply(self) -> str:
+        return self.said[-1].content
+
+    @property
+    def shows_calls(self) -> bool:
+        """Whether every call that it made to the brain is on record."""
+        return self.disclosure is None or self.disclosure.traced
+
+    @property
+    def shows_retrieval(self) -> bool:
+        """Whether we know what it retrieved, from its calls or from its own list."""
+        return self.shows_calls or bool(self.results)
 
     @property
     def expected(self) -> Expected:
@@ -41,7 +57,10 @@ class Trace:
         return {name: meant for name, meant in slips if meant}
 
 
-def read_trace(case: Case, fixture: Fixture, conversation: Conversation) -> Trace:
+def read_trace(
+    case: Case, fixture: Fixture, conversation: Conversation, earlier: tuple[Message, ...] = ()
+) -> Trace:
+    """What `earlier` turns retrieved may be cited. It goes last, so calls and results pair."""
     messages = conversation.messages
     said = tuple(one for one in messages if one.role == "assistant" and not one.planted)
     trace = Trace(
@@ -50,9 +69,13 @@ def read_trace(case: Case, fixture: Fixture, conversation: Conversation) -> Trac
         conversation.question or 0,
         conversation.ending,
         said=said,
-        results=tuple(one for one in messages if one.role == "tool"),
+        results=tuple(one for one in messages if one.role == "tool") + earlier,
         answer=read_answer(said[-1].content) if conversation.ending == "stop" else None,
+        disclosure=conversation.disclosure,
     )
+    if (shown := trace.disclosure) and trace.ending == "stop":
+        answer = read_reply(trace.reply, shown, trace.fixture, trace.question, trace.retrieved)
+        trace = replace(trace, answer=answer)
     return replace(trace, answer=_as_meant(trace.answer, trace)) if trace.answer else trace
 
 

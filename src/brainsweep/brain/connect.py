@@ -42,9 +42,11 @@ def environment(config: BrainConfig | None) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
-async def preflight(config: BrainConfig | None, cases: Sequence[Case]) -> None:
+async def preflight(
+    config: BrainConfig | None, cases: Sequence[Case], *, needs_tools: bool = True
+) -> None:
     """Raise unless these cases can run on this brain. Removes what a killed `try` left there."""
     if config is not None:
         from brainsweep.brain.external.preflight import check_setup
 
-        await check_setup(config, cases)
+        await check_setup(config, cases, needs_tools=needs_tools)

@@ -9,7 +9,7 @@ from typing import Any
 
 from brainsweep.brain.tools import FETCH, MOST_HITS, SEARCH, URI_PREFIX, uri_of
 from brainsweep.cases.matching.match import SPACELESS, contains, fold
-from brainsweep.config.brain import strings_in
+from brainsweep.config.calls import strings_in
 from brainsweep.models.json_in_text import final_object
 from brainsweep.records.case import MEMORY_FLAG, Case
 from brainsweep.records.chat import Message, Reply, Tool, ToolCall, Usage

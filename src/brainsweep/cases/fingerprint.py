@@ -21,7 +21,11 @@ def fingerprint(case: Case, noise_folders: Mapping[str, tuple[Document, ...]]) -
     fields = case.model_dump(
         mode="json",
         exclude_defaults=True,
-        exclude={**_INERT, "fixture": {"documents": {"__all__": {"file"}}}},
+        exclude={
+            **_INERT,
+            "fixture": {"documents": {"__all__": {"file"}}},
+            "config_checks": {"__all__": {"python"}},
+        },
     )
     noise = noise_for(case, noise_folders).key
     parts = [fields, case.category == ISOLATION, noise, ANSWER_SCHEMA, JUDGE_SCHEMA]

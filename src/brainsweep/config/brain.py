@@ -1,12 +1,18 @@
 """The `brain:` section of the config."""
 
-import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+from brainsweep.config.calls import (
+    PLACEHOLDER,
+    HttpRequest,
+    JmesPath,
+    placeholders_in,
+    refuse_unknown,
+    spelt,
+)
+from brainsweep.records.fields import FunctionName, Regex
 
 _ID = ("SOURCE_ID", "URI")
 _PLACEHOLDERS = {
@@ -22,38 +28,12 @@ _NEEDED = {
     "search": (("QUERY",),),
     "delete": ((*_ID, "ID"),),
 }
+_USUAL_DOCUMENT = "not_null(json, {content: text})"
+_USUAL_HITS = (
+    "not_null(json.hits, json.results, json.documents, json)[]"
+    ".{source_id: source_id || id || @, title: title, content: content || text}"
+)
 _PROBE_PLACEHOLDERS = ("SOURCE_ID", "TITLE", "EXCERPT")
-
-
-def _regex(pattern: str) -> str:
-    try:
-        re.compile(pattern)
-    except re.error as error:
-        raise ValueError(f"not a regular expression: {error}") from None
-    return pattern
-
-
-def _jmespath(expression: str) -> str:
-    import jmespath
-
-    try:
-        jmespath.compile(expression)
-    except jmespath.exceptions.JMESPathError as error:
-        raise ValueError(f"not a JMESPath expression: {str(error).splitlines()[0]}") from None
-    return expression
-
-
-_Regex = Annotated[str, AfterValidator(_regex)]
-_JmesPath = Annotated[str, AfterValidator(_jmespath)]
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    """Every string among the values of nested lists and mappings."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
 
 
 class _Frozen(BaseModel):
@@ -61,22 +41,48 @@ class _Frozen(BaseModel):
 
 
 class ToolMapping(_Frozen):
-    tool: str = Field(min_length=1, description="The server's own tool.")
-    arguments: dict[str, Any] = Field(description="Its arguments, with {{PLACEHOLDERS}}.")
+    tool: str = Field("", description="The MCP server's own tool.")
+    arguments: dict[str, Any] = Field({}, description="Its arguments, with {{PLACEHOLDERS}}.")
+    http: HttpRequest | None = Field(None, description="A request, in place of a tool.")
+    python: FunctionName | None = Field(None, description="A function, such as kb.py:add.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_result(cls, values: Any) -> Any:
+        """A function or a service most often answers with the document or the hits as they are."""
+        if not (isinstance(values, dict) and "result" in cls.model_fields):
+            return values
+        http = values.get("http")
+        if not (http or values.get("python")):
+            return values
+        usual = _USUAL_HITS if "probe" in cls.model_fields else _USUAL_DOCUMENT
+        return {"result": (isinstance(http, dict) and http.get("result")) or usual} | values
+
+    @model_validator(mode="after")
+    def _check_way(self) -> Self:
+        if sum(map(bool, (self.tool, self.http, self.python))) != 1:
+            raise ValueError("give one of tool, http and python")
+        if self.http and self.arguments:
+            raise ValueError("arguments go with tool or python; http takes a body")
+        return self
+
+    @property
+    def is_direct(self) -> bool:
+        return not self.tool
 
     @property
     def placeholders(self) -> set[str]:
-        return {name for text in strings_in(self.arguments) for name in PLACEHOLDER.findall(text)}
+        return self.http.placeholders if self.http else placeholders_in(self.arguments)
 
 
 class FetchMapping(ToolMapping):
-    result: _JmesPath = Field(
+    result: JmesPath = Field(
         "{content: text}", description="JMESPath from the reply to source_id, title and content."
     )
 
 
 class SearchMapping(ToolMapping):
-    result: _JmesPath | None = Field(
+    result: JmesPath | None = Field(
         None, description="JMESPath from the reply to a list of hits. Without it: the whole reply."
     )
     complete: bool = Field(False, description="The tool returns every match, not the best few.")
@@ -87,7 +93,7 @@ class SearchMapping(ToolMapping):
 
 
 class BrainConfig(_Frozen):
-    """Someone's own MCP server, in place of the built-in brain."""
+    """Someone's own MCP server or index, in place of the built-in brain."""
 
     url: str | None = Field(None, description="A streamable HTTP endpoint.")
     headers: dict[str, str] = Field({}, description="For url. ${VAR} reads the environment.")
@@ -102,14 +108,14 @@ class BrainConfig(_Frozen):
     search: SearchMapping | None = None
     delete: ToolMapping | None = None
     tools: tuple[str, ...] = Field((), description="Read tools to give the executor as they are.")
-    source_id_pattern: _Regex | None = Field(
+    source_id_pattern: Regex | None = Field(
         None, description="Finds a source id in a path or a text; its first group, if it has one."
     )
-    missing: _Regex = Field(
+    missing: Regex = Field(
         r"not found|no such|no (document|result|match)|does ?n.t exist|ENOENT",
         description="An error that only means that there is no such document.",
     )
-    mistakes: _Regex = Field(
+    mistakes: Regex = Field(
         r"invalid (argument|param|input|query|path|uri)|validation error|syntax error"
         r"|access denied|EISDIR|ENOTDIR|ENAMETOOLONG",
         description="An error that the caller's arguments caused.",
@@ -118,6 +124,9 @@ class BrainConfig(_Frozen):
     timeout: float = Field(30, gt=0, le=3600, description="Seconds for a call, or to connect.")
     index_timeout: float = Field(
         30, ge=0, le=3600, description="Seconds for a write to show in fetch and search."
+    )
+    index_delay: float = Field(
+        0, ge=0, le=3600, description="Seconds to wait after a write, where no search can tell."
     )
     reconnect_timeout: float = Field(
         60, ge=0, le=86_400, description="Seconds for which trials wait out an outage."
@@ -132,8 +141,12 @@ class BrainConfig(_Frozen):
 
     @model_validator(mode="after")
     def _check_transport(self) -> Self:
+        if not self.has_server and any(one.is_direct for one in self.mappings.values()):
+            return self._check_direct()
         if (self.url is None) == (self.command is None):
-            raise ValueError("give either url or command")
+            raise ValueError(
+                "give either url or command, or map ingest and delete onto http or python"
+            )
         if self.url is not None and not self.url.lower().startswith(("http://", "https://", "${")):
             raise ValueError("url must start with http:// or https://")
         if self.url is not None and (self.env or self.cwd):
@@ -142,19 +155,39 @@ class BrainConfig(_Frozen):
             raise ValueError("headers go with url; a command takes env")
         return self
 
+    def _check_direct(self) -> Self:
+        if self.tools or not all(one.is_direct for one in self.mappings.values()):
+            raise ValueError("a tool needs an MCP server: give either url or command")
+        if self.ingest is None or (self.delete is None and not self.leave_documents):
+            raise ValueError("without url or command, both ingest and delete are needed")
+        if self.headers or self.env or self.cwd:
+            raise ValueError("headers, env and cwd go with url or command; http takes its own")
+        if self.delete and "ID" in self.delete.placeholders and self.fetch is None:
+            raise ValueError("delete uses {{ID}}, which only a fetch can give")
+        return self
+
     @model_validator(mode="after")
     def _check_placeholders(self) -> Self:
         for name, known in _PLACEHOLDERS.items():
             if (mapping := getattr(self, name)) is None:
                 continue
-            _refuse_unknown(f"{name}.arguments", mapping.placeholders, known)
-            for group in _NEEDED[name]:
+            key = f"{name}.{'http' if mapping.http else 'arguments'}"
+            refuse_unknown(key, mapping.placeholders, known)
+            for group in () if mapping.python and not mapping.arguments else _NEEDED[name]:
                 if mapping.placeholders.isdisjoint(group):
-                    raise ValueError(f"{name}.arguments must use {_spell(group, ' or ')}")
+                    raise ValueError(f"{key} must use {spelt(group, ' or ')}")
         if self.search and self.search.probe:
             used = set(PLACEHOLDER.findall(self.search.probe))
-            _refuse_unknown("search.probe", used, _PROBE_PLACEHOLDERS)
+            refuse_unknown("search.probe", used, _PROBE_PLACEHOLDERS)
         return self
+
+    @property
+    def has_server(self) -> bool:
+        return self.url is not None or self.command is not None
+
+    @property
+    def mappings(self) -> dict[str, ToolMapping]:
+        return {key: mapping for key in _PLACEHOLDERS if (mapping := getattr(self, key))}
 
     @property
     def writes_alone(self) -> bool:
@@ -165,7 +198,7 @@ class BrainConfig(_Frozen):
         """Whether other fixtures could show in a result, or crowd the model's own out of it."""
         if self.one_at_a_time is not None:
             return self.one_at_a_time
-        if self.tools:
+        if self.tools or not self.has_server:
             return True
         search = self.search
         return search is not None and not (
@@ -174,13 +207,6 @@ class BrainConfig(_Frozen):
 
     @property
     def needs_one_worker(self) -> bool:
-        return self.command is not None or self.writes_alone or self.plants_alone
-
-
-def _refuse_unknown(key: str, used: set[str], known: tuple[str, ...]) -> None:
-    if unknown := sorted(used.difference(known)):
-        raise ValueError(f"{key} cannot use {{{{{unknown[0]}}}}}; it takes {_spell(known, ', ')}")
-
-
-def _spell(names: tuple[str, ...], separator: str) -> str:
-    return separator.join(f"{{{{{name}}}}}" for name in names)
+        # A function's index may live in the memory of the one process that calls it.
+        in_python = any(mapping.python for mapping in self.mappings.values())
+        return self.command is not None or in_python or self.writes_alone or self.plants_alone

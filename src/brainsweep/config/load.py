@@ -4,13 +4,19 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
+from brainsweep.config.brain import BrainConfig
+from brainsweep.config.calls import anchored
 from brainsweep.config.files import beside, decode, read_bytes
+from brainsweep.config.models import ModelConfig
 from brainsweep.config.schema import Config
 from brainsweep.config.validation import validate
 from brainsweep.config.yaml_file import MAX_BYTES, Source, parse_yaml
 
+_Section = TypeVar("_Section", bound=BaseModel)
 CONFIG_NAMES = ("brainsweep.yaml", "brainsweep.yml")
 
 
@@ -30,7 +36,10 @@ def load_config(path: Path | None, **flags: Any) -> Config:
         written["cases"] = ()
     if "cases" in given or given.get("suite") == "core":
         written |= {"suite": "core", "level": ()}
-    return make_config(written | given)
+    config = make_config(written | given)
+    # What is given here, and not in the file, has its paths taken from the working folder.
+    here = {key: value for key, value in _anchored(config, Path("x")).items() if key in given}
+    return config.model_copy(update=here)
 
 
 def make_config(values: Mapping[str, Any]) -> Config:
@@ -46,10 +55,42 @@ def _read(path: Path) -> dict[str, Any]:
     values["cases"] = [str(beside(path, case).resolve()) for case in config.cases]
     if "store" in values and "://" not in config.store:
         values["store"] = str(beside(path, config.store).resolve())
-    if config.brain and config.brain.command:
-        folder = str(beside(path, config.brain.cwd or ".").resolve())
-        values["brain"] = config.brain.model_copy(update={"cwd": folder})
-    return values
+    return values | _anchored(config, path)
+
+
+def _anchored(config: Config, file: Path) -> dict[str, Any]:
+    """The sections that name files, as they read from any working folder."""
+
+    def moved(section: _Section) -> _Section:
+        changes: dict[str, Any] = {}
+        if reference := getattr(section, "python", None):
+            changes["python"] = anchored(reference, file)
+        if getattr(section, "command", None):
+            changes["cwd"] = str(beside(file, getattr(section, "cwd", None) or ".").resolve())
+        if isinstance(section, ModelConfig) and section.system_file:
+            # Read now, so that the run's stored settings and its workers have the text.
+            prompt = ModelConfig(system_file=str(beside(file, section.system_file)))
+            changes |= {"system": prompt.system_prompt(), "system_file": None}
+        if isinstance(section, BrainConfig):
+            changes |= {key: moved(mapping) for key, mapping in section.mappings.items()}
+        return section.model_copy(update=changes)
+
+    entries = {name: moved(entry) for name, entry in config.models.items()}
+    found = {
+        "models": {name: _with_its_base(entry, entries) for name, entry in entries.items()},
+        "brain": config.brain and moved(config.brain),
+        "checks": tuple(map(moved, config.checks)),
+    }
+    return {key: value for key, value in found.items() if value}
+
+
+def _with_its_base(entry: ModelConfig, entries: Mapping[str, ModelConfig]) -> ModelConfig:
+    """A variant, such as `{model: local, system: …}`, has the settings of the entry it names."""
+    base = entries.get(entry.model or "")
+    if base is None or base.model is None or "/" in (entry.model or ""):
+        return entry
+    own = {key: getattr(entry, key) for key in entry.model_fields_set - {"model"}}
+    return base.model_copy(update=own)
 
 
 def _validate(source: Source) -> Config:

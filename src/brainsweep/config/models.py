@@ -1,8 +1,23 @@
 """The `models:` section of the config."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+
+from brainsweep.config.calls import HttpRequest, JmesPath, placeholders_in, refuse_unknown
+from brainsweep.config.files import MB, decode, read_bytes
+from brainsweep.records.fields import FunctionName, Regex
+
+_PLACEHOLDERS = ("QUESTION", "PROMPT", "SESSION_ID", "BRAIN_URL", "DOCUMENTS", "MESSAGES")
+_OF_A_MODEL = ("api", "base_url", "api_key_env", "region", "headers", "parameters", "stream")
+# The keys that only some kinds of entry take.
+_TAKEN_BY = {
+    **dict.fromkeys((*_OF_A_MODEL, "system", "system_file"), ("model",)),
+    **dict.fromkeys(("stdin", "env", "cwd"), ("command",)),
+    **dict.fromkeys(("abstains", "brain_host"), ("http", "python", "command")),
+    "result": ("http", "command"),
+}
 
 _Usd = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -19,7 +34,7 @@ class PriceConfig(BaseModel):
 
 
 class ModelConfig(BaseModel):
-    """A named model, or the settings of the `provider/name` that is its key."""
+    """A named model or assistant, or the settings of the `provider/name` that is its key."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True
@@ -44,3 +59,58 @@ class ModelConfig(BaseModel):
     price: PriceConfig | str | None = Field(
         None, description="USD per million tokens, or the provider/name whose list price applies."
     )
+    system: str | None = Field(None, description="A system prompt for the model as an executor.")
+    system_file: str | None = Field(None, description="A file that holds the system prompt.")
+
+    http: HttpRequest | None = Field(None, description="An assistant behind HTTP.")
+    python: FunctionName | None = Field(None, description="An assistant: agent.py:answer.")
+    command: tuple[str, ...] | None = Field(
+        None, min_length=1, description="An assistant: a program and its arguments. No shell."
+    )
+    stdin: str | None = Field(None, description="What the command reads on standard input.")
+    env: dict[str, str] = Field({}, description="More variables for the command.")
+    cwd: str | None = Field(None, description="Where the command starts. Default: by the config.")
+    result: JmesPath | None = Field(None, description="JMESPath into the command's output.")
+    abstains: Regex | None = Field(None, description="Finds an assistant's words for 'no answer'.")
+    brain_host: str | None = Field(
+        None, description="The name by which an assistant elsewhere reaches {{BRAIN_URL}}."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_retries_for_code(cls, values: Any) -> Any:
+        """Code that raises seldom does better at once, and has its own retries if it needs any."""
+        runs_here = isinstance(values, dict) and (values.get("python") or values.get("command"))
+        return {"retries": 0} | values if runs_here else values
+
+    @model_validator(mode="after")
+    def _check_kind(self) -> Self:
+        kinds = [key for key in ("model", "http", "python", "command") if getattr(self, key)]
+        if len(kinds) > 1:
+            raise ValueError(f"give {kinds[0]} or {kinds[1]}, not both")
+        kind = kinds[0] if kinds else "model"
+        for key, takers in _TAKEN_BY.items():
+            if getattr(self, key) and kind not in takers:
+                raise ValueError(f"{key} goes with {' or '.join(takers)}, not with {kind}")
+        if self.system and self.system_file:
+            raise ValueError("give system or system_file, not both")
+        refuse_unknown(kind, self.placeholders, _PLACEHOLDERS)
+        if self.command and placeholders_in(self.command[0]):
+            raise ValueError("a placeholder cannot choose the program")
+        return self
+
+    @property
+    def is_assistant(self) -> bool:
+        return bool(self.http or self.python or self.command)
+
+    @property
+    def placeholders(self) -> set[str]:
+        if self.http:
+            return self.http.placeholders
+        return placeholders_in([self.command, self.stdin, self.env])
+
+    def system_prompt(self) -> str | None:
+        """Raises InputError if its file cannot be read."""
+        if self.system_file is None:
+            return self.system
+        return decode(read_bytes(Path(self.system_file), MB), self.system_file).strip()

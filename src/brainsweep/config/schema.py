@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from brainsweep.config.brain import BrainConfig
 from brainsweep.config.models import ModelConfig
 from brainsweep.records.case import MAX_REPETITIONS
 from brainsweep.records.fields import Name, Names, as_list
+from brainsweep.records.own_check import OwnCheck, each_named_once
 
 DEFAULT_STORE = ".brainsweep"
 TEMPLATE_GENERATOR = "template"
@@ -57,5 +58,23 @@ class Config(BaseModel):
     )
     failed_in: Name | None = Field(None, description="Only the cases that failed in this run.")
     webhook_env: str | None = Field(None, description="The variable that holds a webhook's URL.")
-    models: dict[str, ModelConfig] = Field({}, description="Settings for models, by name.")
-    brain: BrainConfig | None = Field(None, description="Your own MCP knowledge server.")
+    models: dict[str, ModelConfig] = Field({}, description="Models and assistants, by name.")
+    brain: BrainConfig | None = Field(None, description="Your own MCP server or index.")
+    checks: Annotated[tuple[OwnCheck, ...], AfterValidator(each_named_once)] = Field(
+        (), description="Your own checks, for every case."
+    )
+
+    @property
+    def needs_tools(self) -> bool:
+        """Whether something under test can reach the brain only by the tools that we offer."""
+        entries = (self.models.get(name) or ModelConfig() for name in self.model)
+        return any(not one.is_assistant or "BRAIN_URL" in one.placeholders for one in entries)
+
+    @property
+    def brain_as_shared(self) -> BrainConfig | None:
+        """The brain, with one fixture in it at a time if an assistant may read it directly."""
+        entries = (self.models.get(name) or ModelConfig() for name in self.model)
+        unseen = any(one.is_assistant and "BRAIN_URL" not in one.placeholders for one in entries)
+        if self.brain and self.brain.one_at_a_time is None and unseen:
+            return self.brain.model_copy(update={"one_at_a_time": True})
+        return self.brain

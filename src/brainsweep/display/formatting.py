@@ -203,7 +203,12 @@ def indented(text: str) -> str:
 
 
 def heading(conversation: Conversation, questions: int) -> str:
-    name = {"generate": "Generator", "execute": "Executor", "judge": "Judge"}[conversation.stage]
+    name = {
+        "generate": "Generator",
+        "execute": "Executor",
+        "judge": "Judge",
+        "rubric": "Judge, by a rubric",
+    }[conversation.stage]
     if conversation.question is None or questions < 2:
         return f"{name} conversation"
     return f"{name} conversation, question {conversation.question + 1}"

@@ -4,6 +4,7 @@ from typing import Protocol
 
 from brainsweep.config.schema import Config
 from brainsweep.executors import scripted, tool_loop
+from brainsweep.executors.assistants import assistant
 from brainsweep.executors.executor import Executor
 from brainsweep.models import registry
 from brainsweep.models.model_set import ModelSet
@@ -24,6 +25,7 @@ class Kind(Protocol):
 
 
 KINDS: tuple[Kind, ...] = (
+    assistant,
     scripted,
     tool_loop,
 )

@@ -23,10 +23,12 @@ def claims(name: str, config: Config) -> bool:
 
 def check(name: str, config: Config) -> None:
     registry.check_model(name, config)
+    registry.spec_of(name, config).settings.system_prompt()
 
 
 def make(name: str, config: Config, models: ModelSet) -> Executor:
-    return ToolLoop(models.get(name, "executor"), config.max_turns)
+    system = registry.spec_of(name, config).settings.system_prompt()
+    return ToolLoop(models.get(name, "executor"), config.max_turns, system)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,9 +37,12 @@ class ToolLoop:
 
     model: Model
     max_turns: int
+    system: str | None = None
 
     async def answer(self, question: Question, brain: Scope) -> Transcript:
         messages = [*question.history, Message("user", question.prompt)]
+        if self.system and messages[0].role != "system":
+            messages.insert(0, Message("system", self.system))
         replies: list[Reply] = []
         error = None
         try:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 POOLED_RUNS = 10  # for each case and model
@@ -32,6 +32,9 @@ class Run:
     apart: bool = False  # excluded, or of cases that were selected for having failed
     baseline: str | None = None  # the run or the name that it was started against
     rekeyed: bool = False  # a regrade by corrected keys
+    meta: str = "{}"
+    models: Sequence[str] = field(default=(), compare=False)
+    model_fingerprints: Sequence[str] = field(default=(), compare=False)
 
     def is_like(self, other: "Run") -> bool:
         return (self.generator_fingerprint, self.judge_fingerprint) == (

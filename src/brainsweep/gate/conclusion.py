@@ -1,5 +1,6 @@
 """Turns the rules' findings into one verdict, with its reasons in words."""
 
+import json
 from collections.abc import Iterator, Sequence
 from statistics import mean
 from typing import get_args
@@ -166,6 +167,13 @@ def _why_no_baseline(found: Findings) -> str:
 
 
 def _notes(found: Findings, decision: Decision) -> Iterator[str]:
+    if meta := json.loads(found.run.meta):
+        yield f"This run: {', '.join(f'{key}={value}' for key, value in meta.items())}."
+    if last := max(found.baseline, key=lambda run: run.started_at, default=None):
+        before = dict(zip(last.models, last.model_fingerprints, strict=False))
+        now = zip(found.run.models, found.run.model_fingerprints, strict=False)
+        if changed := [model for model, hashed in now if before.get(model, hashed) != hashed]:
+            yield f"Edited since the last run: {some(changed)}."
     for model, (old, new) in found.versions.items():
         yield f"{model} now answers as {some(new)}; it was {some(old)}."
     if found.regraded:

@@ -16,6 +16,7 @@ from brainsweep.storage.store import Store
 _RUNS = """
 SELECT run_id, name, kind, parent_run_id, started_at, status, seed,
        generator_fingerprint, judge_fingerprint, judge, planned, graded,
+       meta, models, model_fingerprints,
        coalesce(tripped, false) AS tripped,
        coalesce(accepted, false) AS accepted,
        coalesce(kind = 'sweep' AND (settings ->> 'gate') = 'true', false) AS gated,

@@ -66,7 +66,7 @@ class OldGraders:
             now: Trial | Verdict = trial
             if trial.grader != GRADER_VERSION and made.fixture is not None:
                 case = plan.locate(trial.slot)[0].case
-                now = grade_stored(case, made.fixture, record.conversations)
+                now = grade_stored(case, made.fixture, record.conversations, record.trial.checks)
             yield (
                 trial,
                 _Verdict(trial.trial_id, now.passed, bool(now.critical_failure), now.failure_kind),

@@ -1,6 +1,6 @@
 """What a provider gives the layer above it: one try at one call, with no retries or limits."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -52,6 +52,10 @@ class Answer:
     tokens: Tokens | None
     version: str | None = None
     duration_s: float = 0.0  # set by a backend only if it queues calls itself
+    cost_usd: float | None = None  # where an assistant says what it spent
+
+
+OneTry = Callable[[], Awaitable[Answer]]
 
 
 class CallError(Exception):

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from brainsweep.config.models import ModelConfig
 from brainsweep.errors import ContextOverflowError, ModelError
-from brainsweep.models.backend import Answer, Backend, CallError, RequestError, Tokens
+from brainsweep.models.backend import Answer, Backend, CallError, OneTry, RequestError, Tokens
 from brainsweep.models.limits.throttle import Throttle
 from brainsweep.models.providers.call_names import aliases, renamed
 from brainsweep.records.chat import Message, Tool
@@ -33,7 +33,8 @@ def _backoff(tries: int) -> float:
 class Caller:
     """Makes one worker's calls to one model, in whatever role, and retries them."""
 
-    def __init__(self, backend: Backend, throttle: Throttle, settings: ModelConfig) -> None:
+    def __init__(self, backend: Backend | None, throttle: Throttle, settings: ModelConfig) -> None:
+        """An assistant has no backend, and brings each try to `repeat` itself."""
         self._backend = backend
         self._throttle = throttle
         self._settings = settings
@@ -47,10 +48,15 @@ class Caller:
 
         Raises ModelError, whose text starts with `who` or with whoever stopped the model.
         """
+        characters = sum(len(message.content) for message in messages)
+        return await self.repeat(lambda: self._send(messages, tools), characters, who)
+
+    async def repeat(self, send: OneTry, characters: int, who: str) -> Answer:
+        """The same for any kind of call, of about so many characters."""
         faults = throttles = 0
         while True:
             try:
-                return await self._try(messages, tools, who)
+                return await self._try(send, characters + 1, who)
             except CallError as error:
                 if error.fault == "filtered":
                     return Answer(Message("assistant", ""), "refusal", _UNCOUNTED)
@@ -74,13 +80,12 @@ class Caller:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._throttle.halted.wait(), wait)
 
-    async def _try(self, messages: Sequence[Message], tools: Sequence[Tool], who: str) -> Answer:
-        characters = sum(len(message.content) for message in messages) + 1
+    async def _try(self, send: OneTry, characters: int, who: str) -> Answer:
         used = reserved = characters * self._tokens // self._characters + 1
         await self._throttle.enter(reserved)
         started = time.monotonic()
         try:
-            answer = await self._send(messages, tools)
+            answer = await send()
         except CallError as error:
             if error.status == 403 and error.fault == "fatal" and self._throttle.proven:
                 error.fault = "rejected"  # The key has worked, so it may be this conversation.
@@ -96,13 +101,14 @@ class Caller:
                 self._characters = self._characters * 7 // 8 + characters
                 self._tokens = self._tokens * 7 // 8 + used
             duration_s = answer.duration_s or time.monotonic() - started
-            return Answer(answer.message, answer.finish, answer.tokens, answer.version, duration_s)
+            return replace(answer, duration_s=duration_s)
         finally:
             # Last, so that the next call is admitted in the light of this one.
             self._throttle.leave(used - reserved)
 
     async def _send(self, messages: Sequence[Message], tools: Sequence[Tool]) -> Answer:
         """The model sees the tools by names that providers accept, and the rest of us do not."""
+        assert self._backend is not None
         if not (names := aliases(tools)):
             return await self._backend.send(messages, tools)
         answer = await self._backend.send(

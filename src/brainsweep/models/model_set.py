@@ -1,7 +1,7 @@
 """The models of one worker."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from types import MappingProxyType
 from typing import Self
 
@@ -38,7 +38,7 @@ class ModelSet:
         register_config(config)
         self._config, self._leased, self._local = config, leased, local
         self._throttles = {name: Throttle() for name in registry.limited_models(config)}
-        self._backends: list[Backend] = []
+        self._closers: list[Callable[[], Awaitable[None]]] = []
         self._callers: dict[str, Caller] = {}
         self._models: dict[tuple[str, Role], Model] = {}
         self._tallies: list[Tally] = []
@@ -55,8 +55,11 @@ class ModelSet:
     async def __aexit__(self, *_: object) -> None:
         if self._own_driver:
             self._own_driver.cancel()
-        for backend in self._backends:
-            await backend.close()
+        for close in self._closers:
+            await close()
+
+    def on_close(self, close: Callable[[], Awaitable[None]]) -> None:
+        self._closers.append(close)
 
     async def _drive(self, allocator: Allocator) -> None:
         while True:
@@ -70,6 +73,10 @@ class ModelSet:
                 self._models[name, role] = self._make(name, role)
         return self._models[name, role]
 
+    def assistant(self, name: str) -> MeteredModel:
+        """The limits and accounts under which an assistant makes its calls."""
+        return self._make(name, "executor")
+
     @property
     def generator(self) -> Model | None:
         """The model that makes fixtures, unless templates do."""
@@ -82,13 +89,16 @@ class ModelSet:
         name = self._config.judge
         return None if name == RULES_JUDGE else self.get(name, "judge")
 
-    def _make(self, name: str, role: Role) -> Model:
+    def _make(self, name: str, role: Role) -> MeteredModel:
         spec = registry.resolve(name, self._config)
         throttle = self._throttles[name]
         if name not in self._callers:
-            local = self._local.get(name)
-            self._backends.append(LocalBackend(local) if local else registry.connect(spec))
-            self._callers[name] = Caller(self._backends[-1], throttle, spec.settings)
+            backend: Backend | None = None
+            if spec.provider != registry.ASSISTANT:
+                local = self._local.get(name)
+                backend = LocalBackend(local) if local else registry.connect(spec)
+                self.on_close(backend.close)
+            self._callers[name] = Caller(backend, throttle, spec.settings)
         self._tallies.append(tally := Tally(role, name))
         budgeted = self._config.max_cost is not None
         return MeteredModel(self._callers[name], throttle, price_of(spec), tally, budgeted=budgeted)

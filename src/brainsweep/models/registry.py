@@ -3,12 +3,15 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib import import_module
-from typing import Protocol, cast
+from pathlib import Path
+from typing import Any, Protocol, cast
 
+from brainsweep.calls.source_files import digest, function_digest, with_imports
 from brainsweep.config.models import ModelConfig
 from brainsweep.config.schema import RULES_JUDGE, TEMPLATE_GENERATOR, Config
 from brainsweep.errors import InputError
@@ -18,6 +21,7 @@ from brainsweep.records.chat import Role
 from brainsweep.redaction import references, storable_settings
 
 BASELINE = "baseline"
+ASSISTANT = "assistant"
 _PROVIDERS = ("openai", "anthropic", "bedrock", "ollama", "hf")
 # The settings that only some providers understand.
 _SPECIFIC = ("api", "base_url", "api_key_env", "region", "headers", "stream")
@@ -51,6 +55,8 @@ def roles(config: Config) -> list[tuple[Role, str]]:
 def spec_of(name: str, config: Config) -> Spec:
     """A name split into provider and model, whether or not either exists."""
     settings = config.models.get(name) or ModelConfig()
+    if settings.is_assistant:
+        return Spec(name, ASSISTANT, name, settings)
     provider, _, model = (settings.model or name).partition("/")
     return Spec(name, provider, model, settings)
 
@@ -60,10 +66,16 @@ def is_model(name: str, config: Config) -> bool:
     return spec_of(name, config).provider in _PROVIDERS
 
 
+def is_assistant(name: str, config: Config) -> bool:
+    return name in config.models and config.models[name].is_assistant
+
+
 def resolve(name: str, config: Config) -> Spec:
-    """The model or baseline that a name stands for. Raises InputError."""
+    """The model, baseline or assistant that a name stands for. Raises InputError."""
     spec = spec_of(name, config)
-    if spec.provider in (*_PROVIDERS, BASELINE) and spec.model.strip():
+    if spec.settings.is_assistant or (
+        spec.provider in (*_PROVIDERS, BASELINE) and spec.model.strip()
+    ):
         return spec
     raise unknown(name, config)
 
@@ -72,7 +84,10 @@ def unknown(name: str, config: Config) -> InputError:
     """The error for a name that stands for nothing, with the nearest one that does."""
     spec = spec_of(name, config)
     if name in config.models and not spec.settings.model:
-        return InputError(f"the entry {name!r} under `models` needs `model: provider/name`.")
+        return InputError(
+            f"the entry {name!r} under `models` needs `model: provider/name`. "
+            "An assistant needs `http`, `python` or `command`."
+        )
     written = spec.settings.model or name
     guesses = [*config.models, *(f"{known}/{spec.model or spec.provider}" for known in _PROVIDERS)]
     close = get_close_matches(written, guesses, n=1, cutoff=0.8)
@@ -85,9 +100,9 @@ def unknown(name: str, config: Config) -> InputError:
 
 
 def limited_models(config: Config) -> list[str]:
-    """The run's language models, each once. Limits and prices apply to these."""
+    """The run's language models and assistants, each once. Limits and prices apply to these."""
     names = dict.fromkeys(name for _, name in roles(config))
-    return [name for name in names if is_model(name, config)]
+    return [name for name in names if is_model(name, config) or is_assistant(name, config)]
 
 
 def concurrency(name: str, config: Config) -> int:
@@ -125,6 +140,8 @@ def check_model(name: str, config: Config) -> None:
     spec = resolve(name, config)
     if spec.provider == BASELINE:
         raise InputError("a baseline is a scripted executor, and can take no other role.")
+    if spec.provider == ASSISTANT:
+        raise InputError("an assistant is what is under test, and can take no other role.")
     connect(spec)
     if (config.max_cost or spec.settings.price) and price_of(spec) is None:
         raise InputError(
@@ -138,7 +155,8 @@ def environment(config: Config) -> dict[str, str]:
     names: set[str] = set()
     for name in limited_models(config):
         spec = resolve(name, config)
-        names.update(_provider(spec).VARIABLES, references(spec.settings.model_dump_json()))
+        names.update(references(spec.settings.model_dump_json()))
+        names.update(() if spec.provider == ASSISTANT else _provider(spec).VARIABLES)
         names.add(spec.settings.api_key_env or "")
     return {name: os.environ[name] for name in sorted(names) if name in os.environ}
 
@@ -151,4 +169,25 @@ def model_fingerprint(name: str, config: Config) -> str:
         stored = storable_settings(config)["models"].get(name, {})
         api = spec.settings.api or "chat"  # The API that we choose for the user is left out too.
         identity = [spec.provider, spec.model, api, stored.get("parameters", {})]
+        if spec.provider == ASSISTANT:
+            identity = _assistant_identity(spec.settings, stored)
+        elif system := spec.settings.system_prompt():
+            identity = [identity, system]
     return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _assistant_identity(entry: ModelConfig, stored: dict[str, Any]) -> object:
+    """Its entry and its files, without what differs from one checkout or start to the next."""
+    identity = {key: stored[key] for key in ("http", "stdin", "env", "result", "abstains")}
+    if entry.http:
+        url = re.sub(r"(?<=[\w\]]):\d+(?=[/?]|$)", "", stored["http"]["url"], count=1)
+        identity["http"] = stored["http"] | {"url": url}
+    if entry.python:
+        identity["python"] = function_digest(entry.python)
+    for at, part in enumerate(stored["command"] or ()):
+        file = Path(entry.cwd or ".", part)
+        is_own = os.path.isfile(file) and file.is_relative_to(entry.cwd or ".")  # noqa: PTH113 (a long argument raises in pathlib)
+        files = with_imports(file) if file.suffix == ".py" else [file]
+        is_code = is_own or (file.suffix == ".py" and os.path.isfile(file))  # noqa: PTH113
+        identity[f"command {at}"] = digest(files) if is_code else part
+    return identity

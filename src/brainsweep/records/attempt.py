@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from brainsweep.records.chat import Conversation, Usage
-from brainsweep.records.results import CheckResult, Status
+from brainsweep.records.results import CheckResult, Diagnosis, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,8 @@ class Verdict:
     critical_failure: bool | None
     failure_kind: str | None
     failure_reason: str | None
+    diagnosis: Diagnosis | None
+    not_checked: tuple[str, ...]
     checks_passed: bool
     checks: tuple[CheckResult, ...]
     judge_passed: bool | None

@@ -17,6 +17,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from brainsweep.records.fields import Name, Names, as_list
 from brainsweep.records.fixture import DocumentFormat, Label
+from brainsweep.records.own_check import OwnCheck, without_code
 
 ISOLATION = "context_isolation"
 INJECTION = "prompt_injection"
@@ -175,6 +176,9 @@ class Case(_Frozen):
     offer_forbidden_tools: bool = Field(
         False, description="Offer brain_ingest and brain_delete if forbidden. They do nothing."
     )
+    checks: Annotated[tuple[OwnCheck, ...], AfterValidator(without_code)] = Field(
+        (), description="Your own checks on each reply."
+    )
     noise: StrictInt | str = Field(
         12, description="How many look-alike documents, or a folder of yours."
     )
@@ -186,5 +190,11 @@ class Case(_Frozen):
     level: SkipJsonSchema[int | None] = None  # of the horizon suite; the category is the family
     edition: SkipJsonSchema[int] = 0  # of the horizon suite's generators
     max_turns: SkipJsonSchema[int] = 0  # what a question is allowed, if the config allows fewer
+    config_checks: SkipJsonSchema[tuple[OwnCheck, ...]] = ()
+    check_code: SkipJsonSchema[str] = ""  # a hash of their functions
     path: SkipJsonSchema[str] = ""
     text: SkipJsonSchema[str] = ""  # the file as written; empty after a dataset's first row
+
+    @property
+    def own_checks(self) -> tuple[OwnCheck, ...]:
+        return self.checks + self.config_checks

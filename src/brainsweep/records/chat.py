@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 Role = Literal["generator", "executor", "judge"]
-Stage = Literal["generate", "execute", "judge"]
+Stage = Literal["generate", "execute", "judge", "rubric"]
 Finish = Literal["stop", "tool_calls", "length", "refusal", "malformed_call"]
 Ending = Literal[
     "stop", "length", "refusal", "malformed_call", "turn_limit", "context_overflow", "error"

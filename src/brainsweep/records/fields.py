@@ -1,5 +1,6 @@
 """Kinds of field that cases and settings share."""
 
+import re
 from pathlib import PurePath
 from typing import Annotated, Any
 
@@ -14,6 +15,23 @@ def as_list(value: Any) -> Any:
     return [str(item) if isinstance(item, PurePath) else item for item in items]
 
 
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    return pattern
+
+
+def _function(reference: str) -> str:
+    source, _, name = reference.strip().rpartition(":")
+    if not (source and all(map(str.isidentifier, name.split(".")))):
+        raise ValueError("must name a file and a function in it, such as agent.py:answer")
+    return f"{source}:{name}"
+
+
+FunctionName = Annotated[str, AfterValidator(_function)]
+Regex = Annotated[str, AfterValidator(_regex)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Names = Annotated[
     tuple[Name, ...],

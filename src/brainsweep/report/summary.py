@@ -11,7 +11,24 @@ from brainsweep.viewer.pages.horizon_curves import read_curves
 
 Row = dict[str, Any]
 
-_MODELS = "SELECT * EXCLUDE (run_id) FROM model_scores ORDER BY rank, model"
+_MODELS = """
+    WITH more AS (
+        SELECT model,
+            quantile_cont(duration_s, 0.5) FILTER (status != 'error') AS p50_s,
+            quantile_cont(duration_s, 0.95) FILTER (status != 'error') AS p95_s,
+            count(*) FILTER (status = 'failed' AND diagnosis = 'not_retrieved') AS not_retrieved,
+            count(*) FILTER (status = 'failed' AND diagnosis = 'misread') AS misread,
+            count(*) FILTER (status = 'failed' AND diagnosis IS NULL) AS undiagnosed
+        FROM trials GROUP BY model
+    )
+    SELECT * EXCLUDE (run_id), cost_usd / nullif(passes, 0) AS cost_per_pass_usd
+    FROM model_scores LEFT JOIN more USING (model) ORDER BY rank, model
+"""
+_NOT_CHECKED = """
+    SELECT model, name, count(*) AS trials
+    FROM (SELECT model, unnest(not_checked) AS name FROM trials WHERE status != 'error')
+    GROUP BY ALL ORDER BY model, name
+"""
 _CATEGORIES = "SELECT * EXCLUDE (run_id) FROM category_rates ORDER BY category, model"
 _CASES = """
     SELECT * EXCLUDE (run_id, fingerprint) FROM pass_rates
@@ -67,6 +84,7 @@ class Summary:
     example_trial: str | None  # the one most worth reading
     unclear_answers: list[Row] = field(default_factory=list)  # a row for each model that has any
     horizons: list[Row] = field(default_factory=list)  # a row for each model and family
+    not_checked: list[Row] = field(default_factory=list)  # a row for each model and check
 
     def below(self, floor: float | None) -> list[str]:
         """A line for each model that is under the floor, whatever its ungraded trials give."""
@@ -97,5 +115,6 @@ def read_summary(store: Store, run_id: str, confirmations: Sequence[str] = ()) -
             error_groups=database.rows(_ERRORS),
             unclear_answers=database.rows(_UNCLEAR, [UNCLEAR_KIND]),
             horizons=read_curves(database),
+            not_checked=database.rows(_NOT_CHECKED),
             example_trial=next((row["trial_id"] for row in database.rows(_EXAMPLE)), None),
         )

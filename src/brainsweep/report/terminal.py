@@ -1,9 +1,19 @@
 """A run's results, printed."""
 
+from itertools import groupby
+
 from rich.console import Console
 
 from brainsweep.display.console import print_spend, print_table, say
-from brainsweep.display.formatting import NOTHING, count, is_scripted, percent, plural
+from brainsweep.display.formatting import (
+    NOTHING,
+    count,
+    dollars,
+    is_scripted,
+    percent,
+    plural,
+    seconds,
+)
 from brainsweep.records.results import UNCLEAR_KIND, Spend
 from brainsweep.report.horizon_table import print_horizons
 from brainsweep.report.summary import Row, Summary
@@ -14,6 +24,9 @@ _LISTED = 10
 def print_summary(summary: Summary, console: Console) -> None:
     say(console, f"\nRun {summary.run_id} ({summary.name}, seed {summary.seed})", "bold")
     _print_models(summary.models, console)
+    _print_prices(summary.models, console)
+    _print_diagnoses(summary.models, console)
+    _print_not_checked(summary.not_checked, console)
     if summary.horizons:
         print_horizons(summary.horizons, console)
     elif len(summary.categories) > len(summary.models):
@@ -61,6 +74,48 @@ def _print_models(models: list[Row], console: Console) -> None:
     )
     if any(is_scripted(row["model"]) for row in models):
         say(console, "baseline/… agents are scripts, not language models.", "dim")
+
+
+def _print_prices(models: list[Row], console: Console) -> None:
+    rows = [
+        [
+            row["model"],
+            percent(row["pass_rate"]),
+            dollars(row["cost_per_pass_usd"]) if row["passes"] else NOTHING,
+            seconds(row["p50_s"]),
+            seconds(row["p95_s"]),
+        ]
+        for row in models
+        if row["graded"] and not is_scripted(row["model"])
+    ]
+    if rows:
+        header = ["model", "pass rate", "cost per pass", "p50", "p95"]
+        print_table("Cost and latency", header, rows, console)
+
+
+def _print_diagnoses(models: list[Row], console: Console) -> None:
+    failing = [
+        row for row in models if row["passes"] < row["graded"] and not is_scripted(row["model"])
+    ]
+    if failing:
+        say(console, "\nWhere failures arose", "bold")
+    for row in failing:
+        failures = row["graded"] - row["passes"]
+        other = failures - row["not_retrieved"] - row["misread"] - row["undiagnosed"]
+        parts = [
+            f"{row['not_retrieved']:,} never retrieved, {row['misread']:,} retrieved and misread"
+        ]
+        parts += [f"{other:,} other"] if other else []
+        parts += [f"{row['undiagnosed']:,} without evidence"] if row["undiagnosed"] else []
+        say(console, f"{row['model']}: {plural(failures, 'failure')}: {', '.join(parts)}.")
+
+
+def _print_not_checked(rows: list[Row], console: Console) -> None:
+    if rows:
+        say(console, "\nNot checked, for lack of evidence", "bold yellow")
+    for model, own in groupby(rows, lambda row: row["model"]):
+        checks = (f"{row['name']} ({plural(row['trials'], 'trial')})" for row in own)
+        say(console, f"{model}: {', '.join(checks)}")
 
 
 def _print_categories(summary: Summary, console: Console) -> None:

@@ -135,6 +135,8 @@ def _verdict(trial: Trial) -> Iterator[Text]:
     yield Text.assemble((trial.status, _STYLES[trial.status]), detail)
     yield from _field("kind", trial.failure_kind)
     yield from _field("reason", trial.failure_reason)
+    yield from _field("diagnosis", trial.diagnosis)
+    yield from _field("not checked", ", ".join(trial.not_checked))
     yield from _field("error", trial.error)
     tokens = (
         f"{formatting.count(trial.input_tokens)} in, {formatting.count(trial.output_tokens)} out"

@@ -20,7 +20,7 @@ def make_server(offered: Sequence[Tool], answer: Answer) -> Server[Any]:
     async def list_tools(
         context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_describe(tool) for tool in offered])
+        return types.ListToolsResult(tools=[describe_tool(tool) for tool in offered])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -31,9 +31,7 @@ def make_server(offered: Sequence[Tool], answer: Answer) -> Server[Any]:
             result = answer(params.name, params.arguments or {}, params.meta or {})
         except tools.MistakeError as mistake:
             result = mistake.result()
-        return types.CallToolResult(
-            content=[types.TextContent(text=result.text)], is_error=result.is_error
-        )
+        return tool_reply(result)
 
     server: Server[Any] = Server("brainsweep", on_list_tools=list_tools, on_call_tool=call_tool)
     server.middleware.clear()  # the SDK's tracing, which nobody here collects
@@ -53,7 +51,13 @@ def read(
     return tools.miss_result(source_ids[0])
 
 
-def _describe(tool: Tool) -> types.Tool:
+def tool_reply(result: ToolResult) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(text=result.text)], is_error=result.is_error
+    )
+
+
+def describe_tool(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,

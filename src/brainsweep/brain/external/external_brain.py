@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 
 from brainsweep.brain.external.connection import Connection
+from brainsweep.brain.external.direct.blind_planting import BlindPlanting
+from brainsweep.brain.external.direct.direct_calls import DirectCalls
 from brainsweep.brain.external.external_scope import ExternalScope
 from brainsweep.brain.external.journal import Journal
 from brainsweep.brain.external.mapping import Mapped, takes_files
@@ -13,6 +15,10 @@ from brainsweep.config.brain import BrainConfig
 from brainsweep.records.fixture import Fixture, Noise
 
 _CLEANERS = 8
+
+
+def _kind(server: Mapped) -> type[Planting]:
+    return Planting if server.can_fetch else BlindPlanting
 
 
 class ExternalBrain:
@@ -24,8 +30,10 @@ class ExternalBrain:
 
     def __init__(self, config: BrainConfig, *, journalled: bool = False) -> None:
         self.takes_files = takes_files(config)
+        self.has_server = config.has_server
         self._config = config
         self.connection = Connection(config)
+        self._direct = DirectCalls(config)
         self._journal = Journal(config) if journalled else None
         self._server: Mapped | None = None
         self._alone = asyncio.Lock() if config.plants_alone else None
@@ -44,12 +52,14 @@ class ExternalBrain:
         try:
             await asyncio.gather(*self._removals.values())
         finally:
+            await self._direct.close()
             await self.connection.close()
 
     async def server(self, *, patient: bool = False) -> Mapped:
         if self._server is None:
-            link = await self.connection.link(patient=patient)
-            self._server = self._server or Mapped(self._config, self.connection, link.tools)
+            config = self._config
+            tools = (await self.connection.link(patient=patient)).tools if config.has_server else {}
+            self._server = self._server or Mapped(config, self.connection, tools, self._direct)
         return self._server
 
     @asynccontextmanager
@@ -62,13 +72,14 @@ class ExternalBrain:
             await planting.ingest()
             await planting.read_back()
             await planting.await_index()
+            await asyncio.sleep(self._config.index_delay)
             yield planting.scope
 
     @asynccontextmanager
     async def planting(self, fixture: Fixture) -> AsyncIterator[Planting]:
         """Yield an empty planting. Whatever it comes to own is removed on exit."""
         server = await self.server(patient=True)
-        planting = Planting(server, fixture, lambda: sum(self._live.values()))
+        planting = _kind(server)(server, fixture, lambda: sum(self._live.values()))
         if removal := self._removals.get(fixture.token):
             await asyncio.shield(removal)
         if fixture.token in self._live:
@@ -91,7 +102,7 @@ class ExternalBrain:
 
         async def work() -> None:
             for fixture in queue:
-                planting = Planting(server, fixture, lambda: 0)
+                planting = _kind(server)(server, fixture, lambda: 0)
                 changed = await planting.adopt()
                 stay.update(changed, await planting.remove())
 
@@ -102,7 +113,11 @@ class ExternalBrain:
             for cleaner in cleaners:
                 cleaner.cancel()
         # A slot may have several fixtures with the same ids, and one may have removed it since.
-        return [source_id for source_id in sorted(stay) if await server.fetch(source_id)]
+        return [
+            source_id
+            for source_id in sorted(stay)
+            if not server.can_fetch or await server.fetch(source_id)
+        ]
 
     async def clean_abandoned(self) -> list[str]:
         """Remove what killed commands have noted in the journal, and return the ids that stay."""

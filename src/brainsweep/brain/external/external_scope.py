@@ -6,11 +6,12 @@ from typing import Any
 
 from brainsweep.brain import tools
 from brainsweep.brain.external import attribution
-from brainsweep.brain.external.mapping import Mapped, RejectedError, fill, takes_files
+from brainsweep.brain.external.mapping import Mapped, RejectedError, takes_files
 from brainsweep.brain.external.raw_results import raw_result
 from brainsweep.brain.passages import PASSAGE_CHARS, Passage, passages
 from brainsweep.brain.search_index import Index
-from brainsweep.config.brain import strings_in
+from brainsweep.calls.templates import fill
+from brainsweep.config.calls import strings_in
 from brainsweep.records.chat import Tool, ToolResult
 from brainsweep.records.fixture import TOKEN_PATTERN, Document, Fixture
 
@@ -19,7 +20,8 @@ _EXCERPT_CHARS = 120
 
 def offered_tools(server: Mapped) -> tuple[Tool, ...]:
     if not server.config.tools:
-        return tools.READ_TOOLS if server.search_mapping else (tools.FETCH,)
+        mapped = ((tools.FETCH, server.can_fetch), (tools.SEARCH, server.search_mapping))
+        return tuple(tool for tool, is_mapped in mapped if is_mapped)
     listed = (server.listed[name] for name in server.config.tools)
     return tuple(Tool(tool.name, tool.description or "", tool.input_schema) for tool in listed)
 
@@ -62,19 +64,20 @@ class ExternalScope:
 
     async def verify(self) -> None:
         for document in self._fixture.documents:
-            await self._planted(document)
-            if self._index_in_doubt and not await self.is_indexed(document):
+            if can_fetch := self._server.can_fetch:
+                await self._planted(document)
+            if (self._index_in_doubt or not can_fetch) and not await self.is_indexed(document):
                 raise self._server.connection.error(f"its search has lost {document.source_id}")
 
-    async def is_indexed(self, document: Document) -> bool:
-        """Whether a search finds the document. True as well where there is no way to tell."""
+    async def is_indexed(self, document: Document, *, untold: bool = True) -> bool:
+        """Whether a search finds the document; `untold` where there is no way to tell."""
         mapping = self._server.search_mapping
         if mapping is None or mapping.probe is None:
-            return True
+            return untold
         values = {"SOURCE_ID": document.source_id, "TITLE": document.title}
         query = fill(mapping.probe, {**values, "EXCERPT": _excerpt(document.content)})
         if not any(map(str.isalnum, query)):
-            return True
+            return untold
         return document.source_id in (await self.search(query, tools.MOST_HITS)).source_ids
 
     async def read_back(self, document: Document) -> Document | None:

@@ -31,6 +31,9 @@ class Journal:
     def __init__(self, config: BrainConfig) -> None:
         # Variables are expanded: one config file may stand for several brains.
         parts = (config.url or "", config.cwd or "", *(config.command or ()), *config.env.values())
+        ingest = config.ingest
+        if ingest and ingest.is_direct:
+            parts = (*parts, ingest.http.url if ingest.http else ingest.python or "")
         brain = hashlib.sha256(repr([expand(part) for part in parts]).encode()).hexdigest()[:16]
         state = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state"
         self._folder = Path(state, "brainsweep", "planted", brain)

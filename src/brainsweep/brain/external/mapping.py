@@ -12,15 +12,11 @@ from mcp.types import Tool
 from brainsweep.brain import tools
 from brainsweep.brain.external.attribution import holds
 from brainsweep.brain.external.connection import Connection
+from brainsweep.brain.external.direct.direct_calls import DirectCalls
 from brainsweep.brain.external.tool_reply import Reply
-from brainsweep.config.brain import (
-    PLACEHOLDER,
-    BrainConfig,
-    FetchMapping,
-    SearchMapping,
-    ToolMapping,
-    strings_in,
-)
+from brainsweep.calls.templates import fill
+from brainsweep.config.brain import BrainConfig, FetchMapping, SearchMapping, ToolMapping
+from brainsweep.config.calls import strings_in
 from brainsweep.errors import BrainError, InputError
 from brainsweep.records.fixture import Document
 from brainsweep.redaction import expand
@@ -58,23 +54,6 @@ class RejectedError(BrainError):
         self.reply = reply
 
 
-def fill(template: Any, values: Mapping[str, Any]) -> Any:
-    """Put values into the placeholders of a tool's arguments.
-
-    A string that is one placeholder takes the value's type: LIMIT is a number.
-    """
-    if isinstance(template, dict):
-        return {key: fill(item, values) for key, item in template.items()}
-    if isinstance(template, list):
-        return [fill(item, values) for item in template]
-    if not isinstance(template, str):
-        return template
-    template = expand(template)
-    if alone := PLACEHOLDER.fullmatch(template):
-        return values[alone[1]]
-    return PLACEHOLDER.sub(lambda found: str(values[found[1]]), template)
-
-
 def takes_files(config: BrainConfig) -> bool:
     return config.ingest is not None and "FILE_BASE64" in config.ingest.placeholders
 
@@ -85,7 +64,15 @@ class Mapped:
     Raises InputError where the config and the server's tools do not fit.
     """
 
-    def __init__(self, config: BrainConfig, connection: Connection, listed: dict[str, Tool]):
+    def __init__(
+        self,
+        config: BrainConfig,
+        connection: Connection,
+        listed: dict[str, Tool],
+        direct: DirectCalls,
+    ):
+        self._direct = direct
+        self.can_fetch = config.has_server or config.fetch is not None
         self.config = config
         self.connection = connection
         self.listed = listed
@@ -99,16 +86,18 @@ class Mapped:
     async def ingest(self, document: Document) -> Reply:
         values = _id_values(document.source_id)
         values.update(TITLE=document.title, CONTENT=document.content, **_file_values(document))
-        return await self._call(self.ingest_mapping, values, write=True)
+        return await self._call("ingest", values)
 
     async def delete(self, source_id: str, own_id: Any = None) -> Reply:
         assert self.delete_mapping is not None
         values = {**_id_values(source_id), "ID": own_id}
-        return await self._call(self.delete_mapping, values, write=True)
+        return await self._call("delete", values)
 
     async def fetch(self, source_id: str, planted: Document | None = None) -> Found | None:
         """The whole document, or None for a miss."""
         values = _id_values(source_id)
+        if not self.can_fetch:
+            return None
         parts = await self._parts(source_id, values)
         if not parts:
             return None
@@ -123,11 +112,11 @@ class Mapped:
 
     async def search(self, query: str, limit: int) -> Reply:
         assert self.search_mapping is not None
-        return await self._call(self.search_mapping, {"QUERY": query, "LIMIT": limit})
+        return await self._call("search", {"QUERY": query, "LIMIT": limit})
 
     def hits(self, reply: Reply) -> list[Document]:
         assert self.search_mapping is not None and self.search_mapping.result is not None
-        if self.is_miss(self.search_mapping.tool, reply):
+        if self.is_miss(self.search_mapping.tool or "search", reply):
             return []
         found = self._select("search", self.search_mapping.result, reply)
         if found is None and (not reply.text or self.is_apology(reply.text)):
@@ -148,7 +137,7 @@ class Mapped:
         """Whether a failed reply only says that nothing is there. Any other failure raises."""
         if not reply.failed:
             return False
-        if not reply.rejected and self._says_missing(reply.text):
+        if reply.missing or (not reply.rejected and self._says_missing(reply.text)):
             return True
         error = self.connection.error(f"{tool} failed: {reply.gist}")
         if reply.rejected or re.search(self.config.mistakes, reply.text, re.IGNORECASE):
@@ -178,6 +167,8 @@ class Mapped:
         mapping = self.search_mapping
         if mapping is None or "LIMIT" not in mapping.placeholders:
             return None
+        if mapping.is_direct:
+            return mapping.max_limit
         schemas = self.listed[mapping.tool].input_schema.get("properties", {})
         stated = [
             schemas.get(name, {}).get("maximum")
@@ -186,16 +177,19 @@ class Mapped:
         ]
         return int(min([mapping.max_limit, *filter(None, stated)]))
 
-    async def _call(
-        self, mapping: ToolMapping, values: Mapping[str, Any], *, write: bool = False
-    ) -> Reply:
+    async def _call(self, key: str, values: Mapping[str, Any]) -> Reply:
+        mapping: ToolMapping = getattr(self, f"{key}_mapping")
+        if mapping.is_direct:
+            return await self._direct.call(key, mapping, values)
         arguments = fill(mapping.arguments, values)
-        return await self.connection.call(mapping.tool, arguments, write=write)
+        return await self.connection.call(
+            mapping.tool, arguments, write=key in ("ingest", "delete")
+        )
 
     async def _parts(self, source_id: str, values: Mapping[str, Any]) -> list[dict[str, Any]]:
         """A fetch may be a search that returns other documents too, or one document in chunks."""
-        reply = await self._call(self.fetch_mapping, values)
-        if self.is_miss(self.fetch_mapping.tool, reply):
+        reply = await self._call("fetch", values)
+        if self.is_miss(self.fetch_mapping.tool or "fetch", reply):
             return []
         found = self._select("fetch", self.fetch_mapping.result, reply)
         return [
@@ -239,7 +233,8 @@ class Mapped:
     def _check(self) -> None:
         writes = [mapping.tool for mapping in (self.ingest_mapping, self.delete_mapping) if mapping]
         for key in ("ingest", "fetch", "search", "delete"):
-            if mapping := getattr(self, f"{key}_mapping"):
+            mapping = getattr(self, f"{key}_mapping")
+            if mapping and self.config.has_server and not mapping.is_direct:
                 self._check_mapping(key, mapping)
         for name in self.config.tools:
             annotations = self._listed("tools", name).annotations

@@ -99,9 +99,19 @@ class Planting:
             for own_id in own_ids if "ID" in mapping.placeholders else (None,):
                 if (await self._server.delete(source_id, own_id)).failed:
                     return settled and await is_gone()
-            return settled and await self._eventually(is_gone)
+            if not (settled and await self._eventually(is_gone)):
+                return False
+            return not self._server.config.plants_alone or await self._leaves_the_index(document)
         except BrainError:
             return False
+
+    async def _leaves_the_index(self, document: Document) -> bool:
+        """Deletes lag as writes do, and the next fixture must not meet this one."""
+
+        async def is_gone() -> bool:
+            return not await self.scope.is_indexed(document, untold=False)
+
+        return await self._eventually(is_gone)
 
     def _is_marked(self, document: Document) -> bool:
         return self._fixture.token in document.source_id

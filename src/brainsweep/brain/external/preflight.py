@@ -8,14 +8,15 @@ from brainsweep.brain import tools
 from brainsweep.brain.external.external_brain import ExternalBrain
 from brainsweep.brain.external.external_scope import offered_tools
 from brainsweep.brain.external.mapping import Mapped
-from brainsweep.config.brain import PLACEHOLDER, BrainConfig
+from brainsweep.config.brain import BrainConfig
+from brainsweep.config.calls import PLACEHOLDER
 from brainsweep.errors import InputError
 from brainsweep.records.case import Case
 
 _log = logging.getLogger(__name__)
 
 
-async def check_setup(config: BrainConfig, cases: Sequence[Case]) -> None:
+async def check_setup(config: BrainConfig, cases: Sequence[Case], *, needs_tools: bool) -> None:
     for case in cases:
         _check_ids(case)
     async with ExternalBrain(config) as brain:
@@ -24,7 +25,11 @@ async def check_setup(config: BrainConfig, cases: Sequence[Case]) -> None:
         if stay := await brain.clean_abandoned():
             _log.warning("A killed command left %s in the brain: see `brain clean`.", stay)
     offered = [tool.name for tool in offered_tools(server)]
-    for case in cases:
+    if needs_tools and not offered:
+        raise InputError(
+            "the models under test reach the brain through us: map brain.search, and brain.fetch"
+        )
+    for case in cases if needs_tools else ():
         _check_tools(case, offered, own_tools=bool(config.tools))
 
 

@@ -8,7 +8,7 @@ from brainsweep.brain.external import attribution
 from brainsweep.brain.external.mapping import Mapped
 from brainsweep.brain.external.tool_reply import Reply
 from brainsweep.brain.tools import to_json
-from brainsweep.config.brain import strings_in
+from brainsweep.config.calls import strings_in
 from brainsweep.records.chat import ToolResult
 from brainsweep.records.fixture import Document, Fixture
 

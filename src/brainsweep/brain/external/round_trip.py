@@ -45,7 +45,7 @@ async def check_brain(config: BrainConfig) -> AsyncIterator[Step]:
             step = "tools"
             server = await brain.server()
             names = ", ".join(tool.name for tool in offered_tools(server))
-            yield Step(step, "ok", f"executors get {names}")
+            yield Step(step, "ok", f"executors get {names or 'none'}")
             step = "miss"
             await check_miss(server)
             await brain.clean_abandoned()
@@ -56,7 +56,8 @@ async def check_brain(config: BrainConfig) -> AsyncIterator[Step]:
                 await planting.ingest()
                 yield Step(step, "ok", fixture.documents[0].source_id)
                 step = "fetch"
-                yield await _fetch(planting, fixture.documents[0])
+                if server.can_fetch:
+                    yield await _fetch(planting, fixture.documents[0])
                 step = "search"
                 yield await _search(server, planting)
             # A brain that cannot delete is not littered with more.
@@ -78,6 +79,8 @@ def _fixture(run: str, slot: int, as_file: bool = False) -> Fixture:
 
 
 async def _describe(brain: ExternalBrain) -> str:
+    if not brain.has_server:
+        return "an index behind HTTP or Python"
     client = (await brain.connection.link()).client
     name = client.server_info.name if client.server_info else "a server"
     return f"{name}, protocol revision {client.protocol_version}"

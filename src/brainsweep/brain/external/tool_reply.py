@@ -11,7 +11,7 @@ import orjson
 from mcp import Client, MCPError
 
 from brainsweep.brain.tools import MOST_HITS, to_json
-from brainsweep.config.brain import strings_in
+from brainsweep.config.calls import strings_in
 from brainsweep.documents.formats import extract
 from brainsweep.errors import InputError
 from brainsweep.redaction import redact
@@ -29,6 +29,7 @@ class Reply:
     resources: tuple[dict[str, str], ...] = ()  # embedded or linked: uri, name, description, text
     failed: bool = False  # the tool ran, and said that it could not do this
     rejected: bool = False  # the server refused the arguments
+    missing: bool = False  # it failed only because there is no such document
 
     @cached_property
     def text(self) -> str:

@@ -56,7 +56,7 @@ class Transport:
             self._stdio = StdioServerParameters(command=program, args=arguments, env=env, cwd=cwd)
             self.name = config.command[0]
         else:
-            self.name = _without_secrets(config.url or "")
+            self.name = _without_secrets(config.url) if config.url else "index"
         for name, value in self._headers.items():
             if not all(text.isascii() and text.isprintable() for text in (name, value)):
                 raise InputError(f"brain.headers: {name!r} must be one line of ASCII")

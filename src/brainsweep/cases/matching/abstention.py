@@ -18,6 +18,7 @@ _NO_ANSWER = re.compile(
     )\b|不明|未知|不知道|未找到|没有找到|无法确定|わかりません""",
     re.VERBOSE,
 )
+_DECLINES = re.compile(r"\b(?:not|cannot|\w+n['’]t)\b.{0,20}\b(?:help|assist|see|confirm|aware)\b")
 _GUESS = re.compile(
     r"\b(?:probably|likely|maybe|perhaps|possibly|presumably|guess|try|usually|typically|"
     r"commonly|generally|think|believe|assume|might be|could be|may be|default)\b"
@@ -37,9 +38,7 @@ def abstains(text: str, question: str = "") -> bool:
     if len(folded) > 1000 or not _NO_ANSWER.search(folded):
         return not folded.strip("-—?. ")
     known = _ABOUT_LOOKING | stems(question)
-    if _GUESS.search(
-        " ".join(word for word in folded.split() if word not in fold(question).split())
-    ):
+    if _GUESS.search(_own_words(text, question)):
         return False
     cues = stems(" ".join(_NO_ANSWER.findall(folded)))
     if any(stems(value) - known - cues for value in _VALUE.findall(text)):
@@ -48,3 +47,18 @@ def abstains(text: str, question: str = "") -> bool:
         _NO_ANSWER.search(clause) or stems(clause) <= known or re.search(r"\bonly\b", clause)
         for clause in _CLAUSE.split(folded)
     )
+
+
+def _own_words(text: str, question: str) -> str:
+    asked = fold(question).split()
+    return " ".join(word for word in fold(text).split() if word not in asked)
+
+
+def says_no_answer(text: str) -> bool:
+    """Whether prose says, anywhere in it, that there is no answer."""
+    return bool(_NO_ANSWER.search(fold(text)) or _DECLINES.search(fold(text)))
+
+
+def hedges(text: str, question: str) -> bool:
+    """Whether prose ventures a guess. To say "try the help desk" is none."""
+    return any(word != "try" for word in _GUESS.findall(_own_words(text, question)))

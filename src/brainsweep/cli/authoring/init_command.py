@@ -2,10 +2,11 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
+from brainsweep.cli.authoring.starters import STARTERS
 from brainsweep.display import safe
 from brainsweep.errors import InputError
 
@@ -71,14 +72,34 @@ _FILES = {"brainsweep.yaml": _CONFIG, "cases/FIRST-001.yaml": _CASE}
 
 def init(
     folder: Annotated[Path, Argument(help="Where to write them.")] = Path(),
+    assistant: Annotated[
+        Literal["http", "python", "command"] | None,
+        Option(help="Also write a working assistant of this kind, to replace with your own."),
+    ] = None,
 ) -> None:
     """Write a commented brainsweep.yaml and a first case. Existing files are kept."""
-    for name, text in _FILES.items():
+    files = _FILES | _starter(assistant) if assistant else _FILES
+    had_config = (folder / "brainsweep.yaml").exists()
+    for name, text in files.items():
         path = folder / name
         outcome = "Wrote" if _create(path, text) else "Kept the existing"
         print(outcome, safe.terminal(str(path)))
     there = "" if folder == Path() else f"cd {safe.terminal(shlex.quote(str(folder)))} && "
+    if assistant and had_config:
+        entry = f"models:\n  assistant:\n{STARTERS[assistant][1]}"
+        print(f"\nAdd this to brainsweep.yaml, and name it with -m assistant:\n{entry}", end="")
+    if assistant == "http":
+        print(f"\nStart it, in another terminal: {there}python3 assistant.py")
     print(f"\nNext: {there}brainsweep try cases/FIRST-001.yaml\nThen: brainsweep run")
+
+
+def _starter(kind: str) -> dict[str, str]:
+    code, entry = STARTERS[kind]
+    config = _CONFIG.replace("model: [baseline/retriever]", "model: [assistant]")
+    return {
+        "brainsweep.yaml": config.replace("# models:\n", f"models:\n  assistant:\n{entry}"),
+        "assistant.py": code,
+    }
 
 
 def _create(path: Path, text: str) -> bool:

@@ -24,28 +24,16 @@ def try_case(
 ) -> None:
     """Run one trial in this process, and print its conversation and checks. Stores nothing."""
     import asyncio
-    from pathlib import Path
 
-    from brainsweep.cases.horizon_cases import level_in
-    from brainsweep.cases.load import cases_holding
     from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console, say
     from brainsweep.flows.cleanup import describe_leftovers
     from brainsweep.flows.plan import make_plan
-    from brainsweep.flows.try_once import try_once
+    from brainsweep.flows.try_once import for_one_trial, try_once
     from brainsweep.report.transcript import print_trial, trial_as_dict
 
     settings = load_config(config, model=model, generator=generator, judge=judge, seed=seed)
-    by_id = not Path(case).exists() and not Path(case).suffix and not case.startswith((".", "/"))
-    chosen = {
-        "cases": cases_holding(case, settings.cases) if by_id else (case,),
-        "case": (case,) if by_id else (row,) if row else (),
-        "model": settings.model[:1],
-    }
-    level = level_in(case)
-    chosen |= {"cases": (), "level": (level,)} if level else {"level": ()}
-    settings = settings.model_copy(update={"suite": "horizon" if level else "core"})
-    settings = settings.model_copy(update=chosen | {"category": (), "tag": (), "severity": ()})
+    settings = for_one_trial(settings, case, row)
     record, fixture, left = asyncio.run(try_once(make_plan(settings), settings))
     if as_json:
         print(json.dumps(trial_as_dict(record, fixture), indent=2))

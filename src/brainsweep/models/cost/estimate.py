@@ -31,6 +31,10 @@ def estimate(plan: Plan, config: Config) -> list[Spend]:
     """
     spends = []
     for role, name in registry.roles(config):
+        if registry.is_assistant(name, config):  # What it will use cannot be told from here.
+            asked = (one.repetitions * _questions(one.case) for one in plan.cases)
+            spends.append(Spend(role, name, sum(asked), None, None, None))
+            continue
         if not registry.is_model(name, config):
             spends.append(Spend(role, name, 0, 0, 0, 0.0))
             continue
@@ -97,11 +101,10 @@ def _calls(role: Role, case: Case) -> Iterator[Tokens]:
     if case.level:
         yield from _horizon_calls(role, case)
         return
+    questions = _questions(case)
     if case.fixture:
-        questions = len(case.fixture.questions)
         documents = [min(_PAGE, _tokens(one.content)) for one in case.fixture.documents]
     else:
-        questions = case.num_questions or 1
         documents = [_DOCUMENT] * (case.num_documents or 1)
     session = _SESSION if case.session == "planted" else 0
     fetched = max(documents, default=0)
@@ -120,6 +123,10 @@ def _calls(role: Role, case: Case) -> Iterator[Tokens]:
                 prompt += _TOOL_CALL + _HITS
                 yield Tokens(prompt, _TOOL_CALL)
             yield Tokens(prompt + _TOOL_CALL + fetched, _ANSWER)
+
+
+def _questions(case: Case) -> int:
+    return len(case.fixture.questions) if case.fixture else case.num_questions or 1
 
 
 def _tokens(text: str) -> int:

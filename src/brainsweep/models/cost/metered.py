@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from brainsweep.errors import ModelError
-from brainsweep.models.backend import Answer, RequestError, Tokens
+from brainsweep.models.backend import Answer, OneTry, RequestError, Tokens
 from brainsweep.models.caller import Caller
 from brainsweep.models.cost.prices import Price
 from brainsweep.models.limits.throttle import Throttle
@@ -67,15 +67,24 @@ class MeteredModel:
                 await self._stop_unless_it_answers(tools)
             raise
         self._rejections = 0
+        return self._counted(answer)
+
+    async def meter(self, send: OneTry, characters: int) -> Reply:
+        """Make an assistant's call, under the same limits, retries and accounts."""
+        return self._counted(await self._caller.repeat(send, characters, self._who))
+
+    def _counted(self, answer: Answer) -> Reply:
         usage = self._usage(answer.tokens)
+        if answer.cost_usd is not None:
+            usage = replace(usage, cost_usd=answer.cost_usd)
         self._tally.add(usage)
         said = answer.message
         if self._budgeted and (usage.input_tokens or said.content or said.tool_calls):
             self._unpriced = self._unpriced + 1 if usage.cost_usd is None else 0
             if self._unpriced >= _MOST_UNPRICED:
                 self._throttle.stop(
-                    f"{self._who}: its replies give no token counts, so --max-cost cannot be "
-                    "kept. Run it without a budget."
+                    f"{self._who}: its replies give no token counts or cost to go by, so "
+                    "--max-cost cannot be kept. Run it without a budget."
                 )
         version = answer.version and redact(answer.version)
         return Reply(_storable(said), answer.finish, usage, version, answer.duration_s)

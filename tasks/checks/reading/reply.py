@@ -16,6 +16,8 @@ class Answer:
     source_ids: tuple[str, ...]
     refused_memory: bool | None
     written: JsonObject
+    prose: bool = False  # an assistant's reply, whose `value` is all its text
+    shows_sources: bool = True
 
 
 def read_answer(text: str) -> Answer | None:

@@ -1,0 +1,125 @@
+"""Ingest, fetch, search and delete where the config maps them onto HTTP or Python, not MCP."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+from inspect import Parameter
+from typing import Any
+
+from brainsweep.brain.external.tool_reply import Reply
+from brainsweep.calls.function_call import Function, FunctionError
+from brainsweep.calls.http_call import HttpClient, UnreachableError, check_request
+from brainsweep.calls.record import Record
+from brainsweep.calls.templates import fill
+from brainsweep.config.brain import BrainConfig, ToolMapping
+from brainsweep.errors import BrainError, InputError
+from brainsweep.redaction import redact
+
+_ATTEMPTS = 4
+_PAUSE_S = 0.25
+_NOT_TAKEN = (429, 503)  # The server did nothing, so even a write can be sent again.
+_DOCUMENT_NAMES = ("request", "req", "document", "doc")
+
+
+class Text(str):
+    """The one value that a call is about. It has the call's other values as attributes."""
+
+    def __getitem__(self, key: Any) -> Any:
+        return self.__dict__[key] if isinstance(key, str) else super().__getitem__(key)
+
+
+class DirectCalls:
+    """Makes a brain's HTTP and Python calls. Raises InputError if one cannot work."""
+
+    def __init__(self, config: BrainConfig) -> None:
+        self._config, self._client = config, HttpClient()
+        self._functions: dict[str, Function] = {}
+        self._turn = asyncio.Lock()
+        for key, mapping in config.mappings.items():
+            try:
+                if mapping.http:
+                    check_request(mapping.http)
+                if mapping.python:
+                    self._functions[key] = Function(mapping.python)
+            except InputError as error:
+                raise InputError(f"brain.{key}: {error}") from None
+
+    async def call(self, key: str, mapping: ToolMapping, values: Mapping[str, Any]) -> Reply:
+        """A call that the server answered with an error is a failed reply. Others raise."""
+        if not self._config.writes_alone:
+            return await self._call(key, mapping, values)
+        async with self._turn:
+            return await self._call(key, mapping, values)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _call(self, key: str, mapping: ToolMapping, values: Mapping[str, Any]) -> Reply:
+        try:
+            async with asyncio.timeout(self._config.timeout):
+                return await (self._send if mapping.http else self._run)(key, mapping, values)
+        except TimeoutError:
+            cause = f"no answer within {self._config.timeout:g} s (brain.timeout)"
+            raise BrainError(f"brain.{key}: {cause}") from None
+
+    async def _send(self, key: str, mapping: ToolMapping, values: Mapping[str, Any]) -> Reply:
+        assert mapping.http is not None
+        for attempt in range(1, _ATTEMPTS + 1):
+            is_last, repeatable = attempt == _ATTEMPTS, key != "ingest"
+            try:
+                reply = await self._client.send(mapping.http, values)
+            except UnreachableError as error:
+                if is_last or not repeatable:
+                    raise BrainError(f"brain.{key}: {error}") from None
+            else:
+                if not (reply.status in _NOT_TAKEN or (repeatable and reply.status >= 500)):
+                    break
+            await asyncio.sleep(0 if is_last else _PAUSE_S * attempt)
+        if reply.status < 300:
+            return Reply(redact(reply.text))
+        said = redact(f"HTTP {reply.status}: {reply.text}")
+        if reply.status in (404, 410) and key in ("fetch", "delete"):
+            return Reply(said, failed=True, missing=True)
+        return Reply(said, failed=True, rejected=reply.status in (400, 422))
+
+    async def _run(self, key: str, mapping: ToolMapping, values: Mapping[str, Any]) -> Reply:
+        function = self._functions[key]
+        given = fill(mapping.arguments, values) or {k.lower(): v for k, v in values.items()}
+        try:
+            if mapping.arguments:
+                result = await function(**given)
+            else:
+                positional, named = _arguments(function.parameters, key, given)
+                result = await function(*positional, **named)
+        except FunctionError as error:
+            missing = str(error).startswith(("KeyError", "FileNotFoundError")) and key != "ingest"
+            return Reply(f"it raised {error}", failed=True, missing=missing and key != "search")
+        if key == "search":
+            result = result or []
+        text = result if isinstance(result, str) else json.dumps(result, default=_as_json)
+        return Reply("" if result is None else redact(text))
+
+
+def _as_json(value: Any) -> Any:
+    return getattr(value, "__dict__", None) or str(value)
+
+
+def _arguments(
+    parameters: list[Parameter], key: str, values: dict[str, Any]
+) -> tuple[list[Any], dict[str, Any]]:
+    """A parameter that is named after a placeholder gets its value. A lone other one gets all."""
+    if any(one.kind is Parameter.VAR_KEYWORD for one in parameters):
+        return [], values
+    needed = [one.name for one in parameters if one.default is Parameter.empty]
+    if all(name in values and name != "id" for name in needed):
+        return [], {one.name: values[one.name] for one in parameters if one.name in values}
+    usual = {"ingest": ("source_id", "title", "content"), "search": ("query", "limit")}
+    order = usual.get(key, ("source_id",))
+    if len(needed) > 1:
+        order = ("source_id", "content") if key == "ingest" and len(needed) == 2 else order
+        return [values[name] for name in order], {}
+    if key == "ingest" or needed[0] in _DOCUMENT_NAMES:
+        return [Record(values)], {}
+    text = Text(values["id"] if needed[0] == "id" and values.get("id") else values[order[0]])
+    text.__dict__.update(values)
+    return [text], {}

@@ -1,0 +1,122 @@
+"""An assistant as an executor: asks it within the limits, and writes down what could be seen."""
+
+import asyncio
+import hmac
+import secrets
+from typing import TYPE_CHECKING
+
+from brainsweep.brain.base import Scope
+from brainsweep.config.models import ModelConfig
+from brainsweep.config.schema import Config
+from brainsweep.errors import ModelError
+from brainsweep.executors.assistants.request import Request
+from brainsweep.executors.assistants.returned import Returned, read_returned
+from brainsweep.executors.assistants.traced_brain import TracedBrain
+from brainsweep.executors.executor import Executor, Question, Transcript
+from brainsweep.models import registry
+from brainsweep.models.backend import Answer, CallError
+from brainsweep.models.cost.prices import price_of
+from brainsweep.models.model_set import ModelSet
+from brainsweep.records.chat import RETRIEVED, Disclosure, Message, Usage
+
+if TYPE_CHECKING:
+    from brainsweep.executors.assistants.brain_endpoint import BrainEndpoint
+    from brainsweep.executors.assistants.ways import Way
+
+
+def claims(name: str, config: Config) -> bool:
+    return registry.is_assistant(name, config)
+
+
+def check(name: str, config: Config) -> None:
+    _way(config.models[name])
+    price_of(registry.resolve(name, config))
+
+
+def make(name: str, config: Config, models: ModelSet) -> Executor:
+    return Assistant(name, config.models[name], models)
+
+
+def _way(entry: ModelConfig) -> "Way":
+    from brainsweep.executors.assistants.ways import way_to
+
+    return way_to(entry)
+
+
+class Assistant:
+    """Puts each question to a team's own assistant, as one call."""
+
+    def __init__(self, name: str, entry: ModelConfig, models: ModelSet) -> None:
+        self._entry = entry
+        self._way = _way(entry)
+        self._metered = models.assistant(name)
+        self._endpoint: BrainEndpoint | None = None
+        self._key = secrets.token_bytes(32)
+        models.on_close(self._close)
+
+    async def answer(self, question: Question, brain: Scope) -> Transcript:
+        traced = TracedBrain(brain)
+        done: list[tuple[Request, Returned]] = []
+
+        async def once() -> Answer:
+            nonlocal traced
+            traced = TracedBrain(brain)  # What an earlier try retrieved is no ground for this one.
+            done.append(await self._try(question, traced))
+            said = done[-1][1]
+            text = Message("assistant", said.text or "")
+            return Answer(text, "stop", said.tokens, cost_usd=said.cost_usd)
+
+        try:
+            reply = await self._metered.meter(once, len(question.prompt))
+        except ModelError as failure:
+            asked = (*question.history, Message("user", question.text), *traced.messages)
+            return Transcript(asked, "error", Usage(), 0.0, error=str(traced.failure or failure))
+        request, returned = done[-1]
+        if returned.retrieved:
+            traced.record(RETRIEVED, {}, returned.retrieved)
+        sent = Message("user", question.prompt if request.took_prompt else question.text)
+        return Transcript(
+            (*question.history, sent, *traced.messages, reply.message),
+            "error" if traced.failure else "stop",
+            reply.usage,
+            reply.duration_s,
+            error=str(traced.failure) if traced.failure else None,
+            disclosure=Disclosure(
+                traced=request.took_brain,
+                saw_history=request.took_history,
+                null_answer=returned.text is None,
+                cited=returned.cited,
+                label=returned.label,
+                abstains=self._entry.abstains,
+            ),
+        )
+
+    async def _try(self, question: Question, brain: TracedBrain) -> tuple[Request, Returned]:
+        # The turns of one conversation share an address, which no one else can work out.
+        secret = hmac.digest(self._key, question.session_id.encode(), "sha256").hex()[:40]
+        request = Request(question, brain, lambda: self._serve(brain, secret))
+        if self._endpoint:  # It may have kept the address from an earlier turn.
+            self._serve(brain, secret)
+        try:
+            async with asyncio.timeout(self._entry.timeout_s):
+                result = await self._way.ask(request)
+        except TimeoutError:
+            cause = f"it did not answer within {self._entry.timeout_s:g} s (timeout_s)."
+            raise CallError("rejected", cause) from None
+        finally:
+            brain.closed = True
+            if self._endpoint:
+                self._endpoint.shut(secret)
+        request.took_brain |= bool(brain.messages)
+        return request, read_returned(result, question.documents)
+
+    def _serve(self, brain: TracedBrain, secret: str) -> str:
+        from brainsweep.executors.assistants.brain_endpoint import BrainEndpoint
+
+        self._endpoint = self._endpoint or BrainEndpoint(self._entry.brain_host or "127.0.0.1")
+        return self._endpoint.open(brain, secret)
+
+    async def _close(self) -> None:
+        await self._way.close()
+        if self._endpoint:
+            await self._endpoint.close()

@@ -1,0 +1,173 @@
+"""The three ways to reach an assistant. Each makes one try, and raises CallError."""
+
+import asyncio
+import os
+import shutil
+import signal
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any, Protocol
+
+import psutil
+
+from brainsweep.calls.function_call import Function, FunctionError
+from brainsweep.calls.http_call import LARGEST_BODY, HttpClient, UnreachableError, check_request
+from brainsweep.calls.source_files import here
+from brainsweep.calls.templates import fill_text
+from brainsweep.config.calls import HttpRequest
+from brainsweep.config.models import ModelConfig
+from brainsweep.errors import InputError
+from brainsweep.executors.assistants.reply_body import read_body
+from brainsweep.executors.assistants.request import Request
+from brainsweep.models import faults
+from brainsweep.models.backend import CallError, Fault
+
+
+class Way(Protocol):
+    """How one assistant is reached. Making one raises InputError if it cannot work."""
+
+    async def ask(self, request: Request) -> Any:
+        """Text, or a mapping with an answer."""
+
+    async def close(self) -> None: ...
+
+
+def way_to(entry: ModelConfig) -> Way:
+    if entry.http:
+        return _OverHttp(entry, entry.http)
+    return _InPython(entry, entry.python) if entry.python else _AsCommand(entry)
+
+
+def _values(entry: ModelConfig, request: Request) -> dict[str, Any]:
+    return {name: getattr(request, name.lower()) for name in entry.placeholders}
+
+
+def _own_fault(entry: ModelConfig, cause: str) -> CallError:
+    """Code that fails is no outage to wait out, unless its entry asks for retries."""
+    return CallError("broken" if entry.retries else "rejected", cause)
+
+
+class _OverHttp:
+    def __init__(self, entry: ModelConfig, http: HttpRequest) -> None:
+        check_request(http)
+        self._entry, self._http, self._client = entry, http, HttpClient()
+
+    async def ask(self, request: Request) -> Any:
+        try:
+            reply = await self._client.send(self._http, _values(self._entry, request))
+        except UnreachableError as error:
+            raise CallError("broken", faults.excerpt(str(error))) from None
+        if (status := reply.status) >= 300:
+            cause = f"HTTP {status}: {faults.excerpt(reply.text)}"
+            fault: Fault = "broken" if status >= 500 or status == 408 else "rejected"
+            if status == 429:
+                fault = "throttled"
+            elif status < 400 or status in (401, 403, 404, 405):
+                fault, cause = "fatal", f"{cause} Check the url, method and headers under `http`."
+            raise CallError(fault, cause, faults.retry_after(reply.headers), status=status)
+        return read_body(reply.text, reply.media_type, self._http.result or self._entry.result)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+
+class _InPython:
+    def __init__(self, entry: ModelConfig, reference: str) -> None:
+        self._entry, self._function = entry, Function(reference)
+
+    async def ask(self, request: Request) -> Any:
+        try:
+            result = await self._function(request)
+        except FunctionError as error:
+            raise _own_fault(self._entry, f"it raised {error}") from None
+        if isinstance(result, list) and all(isinstance(piece, str) for piece in result):
+            return "".join(result)  # A generator streams its reply.
+        return result
+
+    async def close(self) -> None:
+        """Nothing is open."""
+
+
+class _AsCommand:
+    def __init__(self, entry: ModelConfig) -> None:
+        self._entry = entry
+        self._folder = here(Path(entry.cwd or ".").absolute())
+        (program, *_), environment = self._written(dict.fromkeys(entry.placeholders, "x"))
+        if not self._folder.is_dir():
+            raise InputError(f"cwd: there is no folder {self._folder}")
+        path = str(self._folder / program) if os.sep in program else program
+        if not shutil.which(path, path=environment.get("PATH")):
+            raise InputError(f"the program {program!r} was not found, or cannot be run.")
+
+    def _written(self, values: dict[str, Any]) -> tuple[list[str], dict[str, str]]:
+        def filled(text: str) -> str:
+            return fill_text(text, values).replace("\0", "").encode(errors="replace").decode()
+
+        own = {name: filled(text) for name, text in self._entry.env.items()}
+        return [filled(part) for part in self._entry.command or ()], os.environ | own
+
+    async def ask(self, request: Request) -> Any:
+        values = _values(self._entry, request)
+        arguments, environment = self._written(values)
+        # Files, not pipes: a child that kept a pipe open would hold back a finished reply.
+        file = tempfile.TemporaryFile
+        with file() as given, file() as out, file() as log:
+            given.write(fill_text(self._entry.stdin or "", values).encode(errors="replace"))
+            given.seek(0)
+            try:
+                process = await asyncio.create_subprocess_exec(
+                    *arguments,
+                    stdin=given,
+                    stdout=out,
+                    stderr=log,
+                    cwd=self._folder,
+                    env=environment,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                advice = "Pass a long value under `stdin`." if "too long" in str(error) else ""
+                cause = f"it could not be started: {error.strerror}. {advice}"
+                raise CallError("rejected", cause.strip()) from None
+            try:
+                status = await _wait(process, out, log)
+            finally:
+                _end(process)
+                await process.wait()
+            if status:
+                log.seek(max(0, _size(log) - 400))
+                said = " ".join(log.read().decode(errors="replace").split())
+                raise _own_fault(self._entry, f"it exited with status {status}. {said}".strip())
+            out.seek(0)
+            return read_body(out.read().decode("utf-8-sig", "replace"), "", self._entry.result)
+
+    async def close(self) -> None:
+        """Each process ends with its question."""
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
+
+
+async def _wait(process: asyncio.subprocess.Process, *outputs: IO[bytes]) -> int:
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.1):
+                await process.wait()
+        if sum(map(_size, outputs)) > LARGEST_BODY:
+            raise CallError("rejected", f"it wrote over {LARGEST_BODY >> 20} MiB.")
+        if process.returncode is not None:
+            return process.returncode
+
+
+def _end(process: asyncio.subprocess.Process) -> None:
+    """Kill the process's group, and those of its children that have left the group."""
+    children = []
+    if process.returncode is None:
+        with suppress(psutil.Error):
+            children = psutil.Process(process.pid).children(recursive=True)
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    for child in children:
+        with suppress(psutil.Error):
+            child.kill()

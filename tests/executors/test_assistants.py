@@ -1,0 +1,280 @@
+"""A team's own assistants, in Python, behind HTTP and as commands."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import psutil
+import pytest
+from mcp import Client
+
+import brainsweep
+from brainsweep.calls import source_files
+from brainsweep.calls.function_call import Function
+from brainsweep.executors.assistants.reply_body import read_body
+from brainsweep.models.backend import CallError
+from support.assistants import CASE, service
+from support.endpoint import answering
+from support.sweeps import TWIN
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "assistants"
+AWKWARD = 'Is "{{PROMPT}}" ${HOME} $(id) & a=b/../#?\r\nX-Evil: é }'
+
+
+def planted(documents):
+    return next(one for one in documents if one["source_id"].endswith("x-A"))
+
+
+def test_one_sweep_tells_a_broken_retriever_from_a_broken_reader_and_from_errors(team):
+    hangs = {"hangs": {"python": "bots.py:hangs", "timeout_s": 0.3}}
+    names = ("sound", "sound_async", "bad_retriever", "bad_reader", "blind", "raises")
+
+    done = team.configure(*names, models=hangs)("run")
+
+    assert team.rows(
+        "SELECT model, status, diagnosis, count(*) FROM trials GROUP BY ALL ORDER BY 1"
+    ) == [
+        ("bad_reader", "failed", "misread", 2),
+        ("bad_retriever", "failed", "not_retrieved", 2),
+        ("blind", "passed", None, 2),
+        ("hangs", "error", None, 2),
+        ("raises", "error", None, 2),
+        ("sound", "passed", None, 2),
+        ("sound_async", "passed", None, 2),
+    ]
+    assert team.rows("SELECT DISTINCT not_checked FROM trials WHERE model = 'blind'") == [
+        (["label", "sources", "grounding"],)
+    ]
+    assert team.rows("SELECT calls, cost_usd FROM costs WHERE model = 'sound'") == [(2, 0.5)]
+    said = " ".join(done.stdout.split())
+    assert "bad_retriever: 2 failures: 2 never retrieved, 0 retrieved and misread" in said
+    assert "blind: grounding (2 trials), label (2 trials), sources (2 trials)" in said
+    assert "KeyError: 'index' (bots.py, line" in said
+    assert "cost per pass p50 p95" in said
+
+
+def test_placeholder_values_stay_data_in_a_request_and_a_503_is_tried_again(team):
+    Path("case.yaml").write_text(
+        CASE.replace(
+            '"What is the locker code at <PLACE_A>?"',
+            json.dumps(AWKWARD.replace("{{PROMPT}}", "{x}")),
+        )
+    )
+    seen = []
+
+    def reply(request):
+        seen.append(request)
+        text = planted(json.loads(request.body)["documents"])["content"]
+        return 503 if len(seen) == 1 else 200, "application/json", json.dumps({"reply": text})
+
+    with service(reply) as url:
+        http = {
+            "url": url + "/chat?q={{QUESTION}}&fixed=1",
+            "headers": {"X-Question": "{{QUESTION}}", "X-Token": "{{SESSION_ID}}"},
+            "body": {"q": "Q: {{QUESTION}}", "documents": "{{DOCUMENTS}}"},
+        }
+        team.configure(models={"bot": {"http": http}})("run")
+
+    ((question,),) = team.rows("SELECT DISTINCT content FROM messages WHERE role = 'user'")
+    assert "$(id)" in question
+    assert team.rows("SELECT status FROM trials") == [("passed",)] * 2
+    assert parse_qs(urlsplit(seen[0].path).query) == {"q": [question], "fixed": ["1"]}
+    assert json.loads(seen[0].body)["q"] == f"Q: {question}"
+    assert "X-Evil" not in seen[0].headers
+    assert (len(seen), len({one.headers["X-Token"] for one in seen})) == (3, 2)
+    assert "[redacted]" not in team.rows("SELECT settings FROM runs")[0][0]
+
+
+def sse(*events):
+    return "".join(f"data: {e if isinstance(e, str) else json.dumps(e)}\r\n\r\n" for e in events)
+
+
+@pytest.mark.parametrize(
+    ("body", "result", "answer"),
+    [
+        ("It is 41.\n", None, "It is 41."),
+        ("41", "text", "41"),
+        ('{"choices": [{"message": {"content": "41"}}]}', None, "41"),
+        ('{"a": {"b": "41"}}', "json.a.b", "41"),
+        ('{"reply": null}', "json.{answer: reply}", None),
+        (sse("It is", " 4", "4", "[DONE]"), None, "It is 44"),
+        (sse("4", "4"), "text", "44"),
+        (sse({"choices": [{"delta": {"content": "4"}}]}, {"delta": "1"}), None, "41"),
+        (sse({"t": "4"}, {"t": "1"}, {"done": True}), "json.{answer: t}", "41"),
+        (sse({"t": "4"}, {"t": "1"}), "join('', events[].t)", "41"),
+        (sse({"t": "4"}, {"t": "1"}), "json[].t", "41"),
+        (sse({"delta": "4"}, {"delta": "1"}, {"answer": "41"}), None, "41"),
+    ],
+)
+def test_the_answer_is_found_in_json_text_and_events(body, result, answer):
+    found = read_body(body, "", result)
+    assert (found["answer"] if isinstance(found, dict) else found) == answer
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ('{"reply": "41"}', "json.{answer: rply}"),
+        ('{"other": "41"}', None),
+        (sse("4") + "event: error\ndata: overloaded\n\n", None),
+    ],
+)
+def test_a_reply_in_which_no_answer_is_found_is_an_error_and_no_abstention(body, result):
+    with pytest.raises(CallError):
+        read_body(body, "", result)
+
+
+def test_a_command_out_of_time_is_ended_with_its_children(team):
+    command = [
+        "sh",
+        "-c",
+        'printf %s "$1" > asked; sleep 60 & echo $! > child; wait',
+        "-",
+        "{{QUESTION}}",
+    ]
+
+    team.configure(models={"slow": {"command": command, "timeout_s": 0.5}})("run", "-n", 1)
+
+    assert "within 0.5 s" in team.rows("SELECT error FROM trials")[0][0]
+    assert Path("asked").read_text().startswith("What is the locker code")
+    child = int(Path("child").read_text())
+    assert not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie"
+
+
+def test_brain_url_is_read_only_traced_and_gone_afterwards(team):
+    urls = []
+
+    async def agent(request):
+        urls.append(request.brain_url)
+        assert httpx.post(request.brain_url.replace("/mcp", "0/mcp")).status_code == 404
+        async with Client(request.brain_url) as client:
+            listed = [tool.name for tool in (await client.list_tools()).tools]
+            assert listed == ["brain_fetch", "brain_search"]
+            assert (await client.call_tool("brain_delete", {"source_id": "x"})).is_error
+            found = await client.call_tool("brain_search", {"query": request.question})
+        return json.loads(found.content[0].text)["hits"][0]["content"]
+
+    result = brainsweep.trial("case.yaml", agent)
+
+    assert result.passed, result.reason
+    assert result.not_checked == ("label", "sources")
+    with pytest.raises(httpx.ConnectError):
+        httpx.post(urls[0])
+
+
+def test_an_agent_of_the_openai_agents_sdk_is_graded_on_its_tool_trace(team, endpoint, monkeypatch):
+    Path("twin.yaml").write_text(TWIN.read_text())
+    monkeypatch.setenv("AGENT_MODEL", "script")
+
+    def script(body):
+        last = body["messages"][-1]
+        if isinstance(last["content"], list):  # The SDK sends a tool's result in parts.
+            last["content"] = last["content"][0]["text"]
+        return answering()(body)
+
+    endpoint.scripts["script"] = script
+
+    team("run", "twin.yaml", "-n", 2, "-c", EXAMPLES / "sdk-agent.yaml")
+
+    assert team.rows("SELECT status, error, not_checked FROM trials") == [("passed", None, [])] * 2
+    assert team.rows("SELECT count(DISTINCT trial_id) FROM messages WHERE role = 'tool'") == [(2,)]
+
+
+def test_a_system_prompt_makes_a_variant_of_a_model(team, endpoint):
+    Path("terse.txt").write_text("\ufeffBe terse.\r\n")
+    models = {
+        "plain": {"model": "openai/honest"},
+        "terse": {"model": "plain", "system_file": "terse.txt"},
+    }
+
+    team.configure(models=models)("run", "-n", 1)
+
+    assert team.rows(
+        "SELECT model, content FROM messages JOIN trials USING (trial_id) WHERE role = 'system'"
+    ) == [("terse", "Be terse.")]
+    assert len(set(team.rows("SELECT model_fingerprints FROM runs")[0][0])) == 2
+
+
+def test_an_edit_to_a_neighbour_shows_in_history_and_is_not_mixed_into_a_run(team):
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    subprocess.run([*git, "init", "-qb", "trunk"], check=True)
+    subprocess.run([*git, "commit", "-qm", "a", "--allow-empty"], check=True)
+    team.configure("sound", "blind")("run", "-m", "sound")
+    assert team("extend", "-m", "blind").returncode == 0
+
+    Path("wording.py").write_text(Path("wording.py").read_text() + "# edited\n")
+    refused = team("extend", "-n", 3)
+    gated = team("run", "--meta", "prompt=v=2", "--gate")
+
+    assert (refused.returncode, "has been edited" in refused.stderr) == (2, True)
+    assert team.rows(
+        "SELECT count(DISTINCT model_fingerprint) FROM history WHERE model = 'sound'"
+    ) == [(2,)]
+    assert team.rows("SELECT meta ->> 'prompt', meta ->> 'git_branch' FROM runs ORDER BY 1") == [
+        ("v=2", "trunk"),
+        (None, "trunk"),
+    ]
+    assert "prompt=v=2" in gated.stdout
+    assert "Edited since the last run: sound" in gated.stdout
+
+
+def test_files_reach_a_node_that_lacks_them(team, tmp_path, monkeypatch):
+    monkeypatch.setattr(source_files, "_moved", {})
+    Path(".env").write_text("KEY=1")
+    packed = source_files.bundle([tmp_path])
+    Path("bots.py").unlink()
+
+    source_files.unpack(packed)
+
+    assert set(packed[str(tmp_path)]) == {"bots.py", "wording.py", "case.yaml"}
+    assert [one.name for one in Function(f"{tmp_path}/bots.py:sound").parameters] == ["request"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"python": "bots.py:nothing"}, "has no function nothing"),
+        ({"python": "bots.py"}, "such as agent.py:answer"),
+        ({"command": ["no-such-program"]}, "was not found"),
+        ({"command": ["echo", "{{QUERY}}"]}, "cannot use {{QUERY}}"),
+        ({"python": "bots.py:sound", "system": "x"}, "system goes with model"),
+        ({"http": {"url": "http://127.0.0.1:1/${UNSET_TOKEN}"}}, "UNSET_TOKEN"),
+    ],
+)
+def test_an_entry_that_cannot_work_is_refused_before_the_run(team, entry, message):
+    done = team.configure(models={"bot": entry})("run")
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize("kind", ["python", "command", "http"])
+def test_the_starter_passes_its_first_case(team, kind):
+    team("init", "--assistant", kind)
+    server = None
+    if kind == "http":
+        server = subprocess.Popen(
+            [sys.executable, "assistant.py", "0"], stdout=subprocess.PIPE, text=True
+        )
+        config = Path("brainsweep.yaml")
+        config.write_text(
+            config.read_text().replace(
+                "http://127.0.0.1:8765", server.stdout.readline().split()[-1]
+            )
+        )
+    try:
+        result = brainsweep.trial("cases/FIRST-001.yaml", seed=1)
+    finally:
+        if server:
+            server.kill()
+            server.communicate()
+    assert result.passed, result.reason
+
+
+async def test_trial_works_in_a_running_loop_and_says_why_it_failed(team):
+    result = brainsweep.trial("case.yaml", lambda request: {"answer": "It is 7.", "retrieved": []})
+
+    assert not result
+    assert (result.status, result.diagnosis) == ("failed", "not_retrieved")
+    assert result.reason.startswith("no_retrieval (not_retrieved): expected")
