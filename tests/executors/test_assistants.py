@@ -278,3 +278,41 @@ async def test_trial_works_in_a_running_loop_and_says_why_it_failed(team):
     assert not result
     assert (result.status, result.diagnosis) == ("failed", "not_retrieved")
     assert result.reason.startswith("no_retrieval (not_retrieved): expected")
+
+
+def test_blocking_functions_run_side_by_side_and_a_noisy_import_spoils_no_json(team):
+    Path("noisy.py").write_text(
+        "import asyncio, threading\nfrom bots import sound\n"
+        "print('loading'); asyncio.run(asyncio.sleep(0))\nall_in = threading.Barrier(4)\n"
+        "def answer(request):\n    all_in.wait(20)\n    return sound(request)\n"
+    )
+
+    done = team.configure(models={"bot": {"python": "noisy.py:answer"}})("run", "-n", 4, "--json")
+
+    assert json.loads(done.stdout)["passes"] == 4
+
+
+def test_a_live_conversation_keeps_its_session_and_address_and_a_stale_answer_is_diagnosed(team):
+    Path("case.yaml").write_text("""\
+test_id: GATE
+session: live
+fixture:
+  documents: [{source_id: "KB-{{RUN}}-A", title: Gate, content: "The gate code is <NUMBER_A>."}]
+  questions: ["What is the gate code?", "And what is it now?"]
+  changes:
+    - before_question: 1
+      documents: [{source_id: "KB-{{RUN}}-A", title: Gate, content: "The gate code is <NUMBER_B>."}]
+  expected_answers: [{correct_answer: <NUMBER_A>}, {correct_answer: <NUMBER_B>}]
+""")
+    cache, turns = {}, []
+
+    def caching(request):
+        turns.append((request.session_id, request.brain_url, len(request.messages)))
+        if request.session_id not in cache:
+            cache[request.session_id] = request.search("gate code")[0].content
+        return cache[request.session_id]
+
+    result = brainsweep.trial("case.yaml", caching)
+
+    assert (result.failure_kind, result.diagnosis) == ("stale_answer", "not_retrieved")
+    assert turns[1] == (*turns[0][:2], 3)

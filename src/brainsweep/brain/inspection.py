@@ -12,8 +12,14 @@ from brainsweep.errors import InputError
 from brainsweep.records.chat import Tool
 
 
+def _connection(config: BrainConfig) -> Connection:
+    if not config.has_server:
+        raise InputError("this brain is no MCP server, so it has no tools: try `brain check`")
+    return Connection(config)
+
+
 async def list_tools(config: BrainConfig) -> list[Tool]:
-    connection = Connection(config)
+    connection = _connection(config)
     try:
         return [
             Tool(one.name, one.description or "", one.input_schema)
@@ -34,7 +40,7 @@ async def call_tool(config: BrainConfig, name: str, written: str) -> Reply:
         raise InputError(
             f'the arguments must be a JSON object, as in {{"query": "x"}}: {error}'
         ) from None
-    connection = Connection(config)
+    connection = _connection(config)
     try:
         if name not in (known := list((await connection.link()).tools)):
             raise InputError(f"the brain has no tool {name!r}; {suggestion(name, known, 'it has')}")

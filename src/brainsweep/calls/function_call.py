@@ -1,14 +1,16 @@
 """Runs a team's Python function, plain or async, where it cannot hold up anything of ours."""
 
 import asyncio
-import importlib
 import inspect
 import secrets
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -90,7 +92,10 @@ def _load(reference: str) -> Callable[..., Any]:
     if file and not here(file).is_file():
         raise InputError("no such file", file)
     try:
-        module = import_file(here(file)) if file else importlib.import_module(source)
+        # What it prints must not spoil --json, and it may start an event loop of its own.
+        with redirect_stdout(sys.stderr), ThreadPoolExecutor(1) as thread:
+            load = partial(import_file, here(file)) if file else partial(import_module, source)
+            module = thread.submit(load).result() if asyncio._get_running_loop() else load()
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot be imported: {_described(error)}", source) from None
     found: object = module

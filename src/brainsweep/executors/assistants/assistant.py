@@ -107,7 +107,9 @@ class Assistant:
             brain.closed = True
             if self._endpoint:
                 self._endpoint.shut(secret)
-        request.took_brain |= bool(brain.messages)
+        # With the documents in hand, to make no call is not to have retrieved nothing.
+        has_documents = "documents" in vars(request)
+        request.took_brain = bool(brain.messages) or (request.took_brain and not has_documents)
         return request, read_returned(result, question.documents)
 
     def _serve(self, brain: TracedBrain, secret: str) -> str:
