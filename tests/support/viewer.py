@@ -94,8 +94,8 @@ def table(page, within="main"):
 class Visitor:
     """Asks the viewer for pages, without a browser."""
 
-    def __init__(self, store):
-        self.client = TestClient(make_app(store), base_url="http://127.0.0.1:7575")
+    def __init__(self, store, **served):
+        self.client = TestClient(make_app(store, **served), base_url="http://127.0.0.1:7575")
 
     def page(self, path, status=200, **query):
         response = self.client.get(path, params=query or None)

@@ -1,6 +1,7 @@
 """The viewer and the report in Chromium. Any console error or outside request fails a test."""
 
 import asyncio
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -10,7 +11,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from brainsweep.report import one_file
-from support.history import make_fixture, make_plan, make_trial, write
+from brainsweep.storage.store import open_store
+from support.history import add_run, make_fixture, make_plan, make_trial, write
+from support.latency import delaying
+from support.minio import minio, minio_process  # noqa: F401
 from support.sweeps import planned
 from support.viewer import HOSTILE, serving
 
@@ -193,3 +197,127 @@ def test_a_transcript_that_the_report_left_out_says_where_to_find_it(
     page.goto(f"{(tmp_path / 'report.html').as_uri()}#/trials/red.9.0")
     page.locator("#others a.left-out").click()
     expect(page.locator("main pre")).to_have_text("brainsweep show red.9.1")
+
+
+def test_one_click_leads_from_a_fall_to_a_pass_beside_a_failure(page, serve, planted):
+    base = serve(planted)
+    page.goto(f"{base}/history")
+    expect(page.locator("#shifts tbody tr").first).to_contain_text(
+        re.compile("fell.*BREAKS.*25 of 25.*0 of 15.*gate tripped.*prompt: v1 → v2", re.DOTALL)
+    )
+    link(page, "Before and after").click()
+    expect(page.locator(".callout h2")).to_have_text(["passed", "failed"])
+    expect(page.locator("#after mark")).to_have_text(["Seagull"])
+    page.locator("#after header a").first.click()
+    expect(page.locator("#lead")).to_contain_text("The lead is real on these cases")
+    link(page, "Compare them").click()
+    expect(page.locator(".answers")).to_contain_text("mock/b is better")
+
+
+def test_the_verdict_leads_to_the_marked_words(page, open_run, nights):
+    page.set_viewport_size({"width": 800, "height": 400})
+    page.goto(f"{open_run(nights, 'red')}/trials/red.1.1")
+    expect(page.locator("mark.fault")).not_to_be_in_viewport()
+    link(page, "See the message at fault").click()
+    expect(page.locator("mark.fault")).to_be_in_viewport()
+
+
+def test_the_failures_of_a_list_are_reviewed_by_keys(page, serve, store):
+    add_run(store, {"mock/a": {"A": "FPFL"}}, run_id="r")
+    page.goto(f"{serve(store)}/runs/r/trials?status=failed")
+    link(page, "A #4").click()
+    page.get_by_label("Your review").press_sequentially("fine")
+    page.keyboard.press("Escape")
+    for keys in (
+        [("p", "passed it.*: fine"), ("n", "A #1 ")],
+        [("f", "failed it"), ("n", "A #3 ")],
+        [("p", "passed it"), ("u", "2 reviews of this trial")],
+    ):
+        for key, words in keys:
+            page.wait_for_load_state()
+            page.keyboard.press(key)
+            expect(page.locator("main")).to_contain_text(re.compile(words))
+    link(page, "sweep").click()
+    expect(page.locator("#leaderboard .rate")).to_have_text("50.0%")
+    expect(page.locator("#reviews")).to_contain_text("agreed with the checks on 1 of 2")
+
+
+def test_eight_long_names_cut_nothing_off_at_any_width_or_in_print(page, serve, crowded):
+    base = serve(crowded)
+    cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).length"
+    for path in (
+        "/",
+        "/runs/after/cases",
+        "/runs/after/trials",
+        "/history",
+        "/compare",
+        "/runs/after",
+    ):
+        page.goto(base + path)
+        for width, media in ((1280, "screen"), (1060, "screen"), (720, "print"), (360, "screen")):
+            page.set_viewport_size({"width": width, "height": 700})
+            page.emulate_media(media=media)
+            assert not page.locator("html, .scroll, td").evaluate_all(cut_off), (path, width)
+    label = "cell => getComputedStyle(cell, '::before').content"
+    assert "bedrock/" in page.locator("#kinds td").last.evaluate(label)
+    expect(page.locator("#leaderboard [data-label=cost]")).to_have_text(["$4.37"] * 8)
+
+
+def test_a_page_follows_a_resume_under_a_menu_and_says_when_it_is_paused(page, serve, store):
+    plan = add_run(store, {"mock/a": {"A": "P.."}}, run_id="r")
+    page.clock.install()
+    page.goto(f"{serve(store)}/runs/r/trials")
+    expect(page.locator("#follow")).to_contain_text("Watching for a resume")
+    page.locator("[name=status]").focus()
+    with store.heartbeat("r"):
+        made = make_fixture(plan, 1)
+        write(store, "r", [made, make_trial(plan, made, "mock/a", "F")])
+        page.clock.fast_forward(5000)
+        expect(listed(page)).to_have_text(["A #2", "A #1"])
+        expect(page.locator("[name=status]")).to_be_focused()
+        expect(page.locator("#follow")).to_contain_text("Live")
+        page.locator("h1").select_text()
+        expect(page.locator("#follow")).to_contain_text("Paused while text is selected")
+
+
+def test_back_finds_the_place_in_the_list_and_menus_that_match_it(page, open_run, nights):
+    page.set_viewport_size({"width": 1200, "height": 400})
+    open_run(nights, "red")
+    link(page, "Trials").click()
+    expect(listed(page)).to_have_count(24)
+    page.select_option("[name=status]", "error")
+    page.get_by_role("button", name="Filter").click()
+    expect(listed(page)).to_have_count(2)
+    page.go_back()
+    expect(listed(page)).to_have_count(24)
+    expect(page.locator("[name=status]")).to_have_value("")
+    listed(page).last.get_by_role("link").click()
+    expect(page.locator("#verdict")).to_be_visible()
+    page.go_back()
+    expect(listed(page).last).to_be_in_viewport()
+
+
+def test_a_distant_bucket_is_viewed_and_a_slow_page_says_what_is_loading(
+    page,
+    serve,
+    minio,  # noqa: F811
+    monkeypatch,
+):
+    for results in ("P" * 12, "F" * 12):
+        add_run(open_store(minio.store), {"mock/a": {"A": results}})
+    with delaying(minio.env["AWS_ENDPOINT_URL"], 0.03) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+        base = serve(open_store(minio.store))
+        relay.delay_s = 0.5
+        page.goto(f"{base}/history", wait_until="commit")
+        expect(page.locator(".loading")).to_contain_text(f"the history… Reading {minio.store}")
+        expect(page.locator(".loading")).to_be_visible()
+        relay.delay_s = 0.03
+        link(page, "Before and after").click()
+        link(page, "the whole trial").click()
+        page.get_by_role("button", name="Fail").click()
+        expect(page.locator("#verdict")).to_contain_text("failed it")
+        page.goto(f"{base}/runs/latest")
+        expect(page.locator("#lead")).to_contain_text("mock/a passes 0%")
+        expect(page.locator(".loading")).to_be_hidden()
+        expect(page).to_have_title(re.compile("^sweep"))

@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from brainsweep.storage.reviews import reviews_of
 from brainsweep.storage.store import open_store
 from brainsweep.viewer.pages import sql_page
 from support.history import add_run
@@ -134,3 +135,66 @@ def test_csv_holds_no_formula(visitor):
     response = visitor.client.get("/sql.csv", params={"q": "SELECT '=1+1' a, -2 b, 'é' c"})
     rows = list(csv.reader(io.StringIO(response.content.decode("utf-8-sig"))))
     assert rows == [["a", "b", "c"], ["'=1+1", "-2", "é"]]
+
+
+def test_the_csv_holds_the_very_rows_that_were_shown(visitor):
+    page = visitor.page("/sql", q="SELECT uuid()::VARCHAR AS id FROM range(3)")
+    response = visitor.client.get(page.xpath("//a[.='Download CSV']/@href")[0])
+    assert list(csv.reader(io.StringIO(response.text)))[1:] == table(page, "result")
+    assert "run the query again" in visitor.says("/sql.csv", 400, shown="gone")
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("[map{date '2020-01-01': 1.50}]", '[{"2020-01-01": 1.50}]'),
+        ("{a: [true]}", '{"a": [true]}'),
+        ("INTERVAL 100000000 YEARS", "too large to fetch: cast it to VARCHAR"),
+    ],
+)
+def test_a_value_of_any_type_is_shown_or_explained(visitor, value, shown):
+    assert shown in visitor.says("/sql", q=f"SELECT {value} AS x")
+
+
+def test_the_hardest_cases_keep_different_judges_apart(store):
+    add_run(store, {"mock/a": {"A": "PP"}})
+    add_run(store, {"mock/a": {"A": "FF"}}, judge="mock/j", judge_fingerprint="j")
+    page = Visitor(store).page("/sql", q=sql_page.examples(store)["The hardest cases of all time"])
+    assert [row[2] for row in table(page, "result")] == ["0.0", "1.0"]
+
+
+@pytest.mark.parametrize(
+    ("served", "headers", "status"),
+    [
+        ({}, {"Origin": "http://127.0.0.1:7575"}, 303),
+        ({}, {"Origin": "http://127.0.0.1:3000"}, 403),
+        ({}, {"Origin": "null"}, 403),
+        ({}, {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, 403),
+        ({"reviews": False}, {}, 403),
+        ({"host": "box.test"}, {"Host": "box.test"}, 403),
+        ({"host": "box.test", "reviews": True}, {"Host": "box.test"}, 303),
+        ({"host": "box.test", "reviews": True}, {"Host": "evil.test"}, 403),
+    ],
+)
+def test_only_the_viewers_own_page_reviews_and_off_loopback_only_if_asked(
+    store, served, headers, status
+):
+    add_run(store, {"mock/a": {"A": "F"}}, run_id="r")
+    client = Visitor(store, **served).client
+    form = {"verdict": "pass"}
+    sent = client.post("/trials/r.0.0/review", data=form, headers=headers, follow_redirects=False)
+    assert sent.status_code == status
+    assert bool(reviews_of(store, store.read_trial("r.0.0")[0].trial)) == (status == 303)
+
+
+def test_a_review_that_cannot_stand_gets_a_page_that_says_why(store):
+    add_run(store, {"mock/a": {"A": "FE"}}, run_id="r")
+    client = Visitor(store).client
+    for trial, form, message in [
+        ("r.1.0", {"verdict": "pass"}, "no verdict to review"),
+        ("r.0.0", {"verdict": "maybe"}, "pass, fail or undo"),
+        ("r.0.0", {"verdict": "pass", "note": "x" * 200_000}, "at most 10,000"),
+    ]:
+        response = client.post(f"/trials/{trial}/review", data=form)
+        assert (response.status_code, message in response.text) == (400, True)
+    assert "read-only" in Visitor(store, host="box.test").says("/trials/r.0.0")

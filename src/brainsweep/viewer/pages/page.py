@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 from urllib.parse import urlencode
 
 from brainsweep.errors import InputError
-from brainsweep.storage.files.layout import is_compact, list_files
+from brainsweep.storage.files.layout import File, is_compact, list_files
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.store import Store
-from brainsweep.storage.tables import TRIALS
+from brainsweep.storage.tables import EXCLUSIONS, RUNS, TRIALS
 
 Row = dict[str, Any]
 Query = Mapping[str, str]
@@ -85,6 +86,13 @@ def empty_page(store: Store) -> Page:
 
 def planned_runs(store: Store) -> list[Row]:
     """The runs as they were planned, newest first."""
+    files = (file for table in (RUNS, EXCLUSIONS) for file in list_files(store.objects, table))
+    return [dict(run) for run in _planned(store, tuple(files))]
+
+
+@lru_cache(maxsize=1)
+def _planned(store: Store, files: tuple[File, ...]) -> list[Row]:
+    """Files never change, so the same ones give the same runs, and need not be opened again."""
     with store.database() as database:
         return database.rows(_PLANNED)
 

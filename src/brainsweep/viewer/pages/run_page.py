@@ -20,6 +20,7 @@ _LARGEST_K = 10
 
 def run_page(database: Database) -> Page:
     """The overview of the one run that the database holds."""
+    database.keep("runs")
     run = current_run(database)
     database.keep("pass_rates")
     scores = database.rows("FROM model_scores ORDER BY rank, model")

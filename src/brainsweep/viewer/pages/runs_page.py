@@ -33,6 +33,7 @@ def runs_page(store: Store, query: Query) -> Page:
             matching.append(run["run_id"])
     shown = matching[window.offset :][: window.size]
     with store.database(shown + [each for run_id in shown for each in folded[run_id]]) as database:
+        database.keep("runs")  # `gates` reads it too.
         rows = database.rows(
             "SELECT runs.* EXCLUDE (settings), verdict, accepted, outdated "
             "FROM runs LEFT JOIN gates USING (run_id)"
