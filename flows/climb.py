@@ -4,14 +4,14 @@ Each rung of the climb is a small run of its own, on facts of its own. The horiz
 main run alone, so the luck that chose its levels does not also count as evidence.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.cases.horizon_cases import climbs
+from brainsweep.errors import BrainsweepError
 from brainsweep.flows.context import Context
-from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.plan import new_run
+from brainsweep.flows.run import run_plan
 from brainsweep.records.run_plan import Plan
 
 _RUNGS = (1, 2, 4, 6, 8, 10, 12)
@@ -21,21 +21,14 @@ _PASSED = "SELECT DISTINCT model, category FROM trials WHERE passed"
 _Climber = tuple[str, str]  # a model and a family
 
 
-def check_climb(context: Context) -> None:
-    if context.config.gate or context.config.fail_under is not None:
-        raise InputError(
-            "--level auto gives each model other levels, so its pass rates cannot be held to "
-            "--gate or --fail-under: name the levels"
-        )
-
-
-def climb(
-    plan: Plan, context: Context, sweep: Callable[[Plan, Context], Outcome]
-) -> tuple[Plan, Context]:
+def climb(plan: Plan, context: Context) -> tuple[Plan, Context]:
     """The plan with each model on the levels near its horizon, and the budget that is left.
 
-    A model goes up a rung in a family as long as it passes one of its trials there.
+    A model goes up a rung in a family as long as it passes one of its trials there. A plan
+    whose levels were named, or that has begun, is returned as it is.
     """
+    if not climbs(context.config) or context.store.has_run(plan.run_id):
+        return plan, context
     climbing = {(model, one.case.category) for one in plan.cases for model in one.models}
     near: dict[_Climber, range] = {}
     for below, rung in pairwise((0, *_RUNGS)):
@@ -49,7 +42,7 @@ def climb(
             seed=plan.seed ^ rung,
             cases=tuple(replace(one, repetitions=_TRIALS_A_RUNG) for one in step.cases),
         )
-        outcome = sweep(step, context)
+        outcome = run_plan(step, context).outcome
         if outcome.status != "completed":  # An error is no failure, and must not end a climb.
             raise BrainsweepError(
                 f"the climb is {outcome.status} at level {rung}: see `brainsweep report "
@@ -61,7 +54,8 @@ def climb(
         tried = {(model, one.case.category) for one in step.cases for model in one.models}
         near |= dict.fromkeys(tried, range(below - 1, max(rung, 2) + 1))
         climbing -= tried - passed
-    return _only(plan, near) if near else plan, context
+    # It gets a new id, so that it comes after its climb and is the latest run.
+    return replace(_only(plan, near) if near else plan, **new_run()), context
 
 
 def _only(plan: Plan, levels: dict[_Climber, range]) -> Plan:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from brainsweep.cases.horizon_cases import climbs
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.flows.context import Context
@@ -12,6 +13,11 @@ from brainsweep.storage.store import open_store
 
 def plan_sweep(config: Config, *, verbose: bool = False) -> tuple[Plan, Context]:
     """Open the store, and plan a new sweep in it."""
+    if climbs(config) and (config.gate or config.baseline or config.fail_under is not None):
+        raise InputError(
+            "--level auto gives each model other levels, so its pass rates cannot be held to "
+            "--gate or --fail-under: name the levels"
+        )
     store = open_store(config.store)
     if config.baseline is not None:
         from brainsweep.gate.gating import resolve_baseline

@@ -35,6 +35,7 @@ def run(
     import asyncio
 
     from brainsweep.config.load import load_config
+    from brainsweep.flows.climb import climb
     from brainsweep.flows.follow_up.references import plan_sweep
     from brainsweep.flows.run import run_plan
     from brainsweep.flows.runtime.signals import in_own_thread
@@ -54,9 +55,9 @@ def run(
     )
     plan, context = plan_sweep(loaded)
     if asyncio._get_running_loop() is None:
-        return run_plan(plan, context).outcome
+        return run_plan(*climb(plan, context)).outcome
     # A notebook's own event loop is running in this thread, and the sweep needs one too.
-    return in_own_thread(lambda: run_plan(plan, context)).outcome
+    return in_own_thread(lambda: run_plan(*climb(plan, context))).outcome
 
 
 def trial(

@@ -68,7 +68,7 @@ def test_the_curve_is_in_the_terminal_the_reports_and_the_views(do, store, tmp_p
     assert "L4: 3/3, L5: 0/3" in (tmp_path / "report.md").read_text()
 
 
-def test_auto_spends_each_models_trials_near_its_own_horizon(do):
+def test_auto_spends_each_models_trials_near_its_own_horizon(do, store):
     models = ("-m", "openai/weak", "-m", "openai/strong")
     run = json.loads(do("run", *LEDGER, "--level", "auto", "-n", 2, *models, "--json"))
     assert run["status"] == "completed"
@@ -76,6 +76,7 @@ def test_auto_spends_each_models_trials_near_its_own_horizon(do):
         "openai/weak": [1, 2],
         "openai/strong": [3, 4, 5, 6],
     }
+    assert store.resolve_run(None) == run["run_id"]
     do("resume", run["run_id"])
     assert "name the levels" in do("run", *LEDGER, "--level", "auto", "--gate", code=2)
 

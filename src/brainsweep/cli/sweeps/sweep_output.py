@@ -14,6 +14,7 @@ from brainsweep.config.schema import Config
 from brainsweep.display.console import make_console, print_spend, print_table, say
 from brainsweep.display.formatting import count, plural
 from brainsweep.errors import BrainsweepError, InputError
+from brainsweep.flows.climb import climb
 from brainsweep.flows.context import Context
 from brainsweep.flows.run import run_plan
 from brainsweep.records.progress import Progress
@@ -48,7 +49,9 @@ def run_and_print(
                 started = True
                 show(progress)
 
-            result = run_plan(plan, replace(context, watch=watch))
+            plan, context = climb(plan, replace(context, watch=watch))
+            resume = _resume_command(plan, config, config_file)
+            result = run_plan(plan, context)
     except InputError:
         raise
     except (BrainsweepError, KeyboardInterrupt) as error:
