@@ -27,14 +27,11 @@ def clean_after_crash(plan: Plan, context: Context) -> list[str]:
 
 def runs_that_planted(store: Store, run_id: str) -> dict[str, str]:
     """The run and its confirmations, with their statuses. A regrade plants nothing."""
-    with store.database() as database:
-        family = database.rows(
-            "SELECT run_id FROM stored.runs "
-            "WHERE kind != 'regrade' AND ? IN (run_id, parent_run_id)",
-            [run_id],
-        )
-    with store.database([run["run_id"] for run in family]) as database:
-        return {run["run_id"]: run["status"] for run in database.rows("FROM runs")}
+    with store.database([run_id, *store.children(run_id, "confirmation")]) as database:
+        return {
+            run["run_id"]: run["status"]
+            for run in database.rows("FROM runs WHERE kind != 'regrade'")
+        }
 
 
 async def clean_brain(brain: BrainConfig, store: Store, run_ids: Sequence[str]) -> list[str]:

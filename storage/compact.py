@@ -1,4 +1,4 @@
-"""Merges each table of a run into one file, with each key once.
+"""Merges each table of a run into one file, with each key once, and stores the run's totals.
 
 The merged file is published before its sources are deleted. Readers drop what they then see twice,
 so this may be killed at any point, and may run beside readers, writers and itself.
@@ -25,9 +25,13 @@ from brainsweep.storage.files.layout import (
     new_stem,
 )
 from brainsweep.storage.files.objects import Objects, VanishedError, relisting
-from brainsweep.storage.query import scan
+from brainsweep.storage.query import scan, stamps
+from brainsweep.storage.query.database import totals_sql
 from brainsweep.storage.store import Store
-from brainsweep.storage.tables import SESSIONS, TABLES, Table
+from brainsweep.storage.tables import SESSIONS, TABLES, TOTALS, Table
+
+# A driver replaces its own file of sessions, and totals are made anew.
+MERGED = tuple(table for table in TABLES.values() if table not in (SESSIONS, TOTALS))
 
 
 @dataclass(frozen=True)
@@ -38,35 +42,58 @@ class Compaction:
     written: int  # files that replaced them
 
 
-def compact(store: Store, run_id: str | None = None) -> Compaction:
-    objects = store.objects
+def compact(store: Store, run_id: str | None = None, tables: Sequence[Table] = ()) -> Compaction:
+    """Merge one run or all, and store their totals. With `tables`, only those are merged."""
+    objects, run_ids = store.objects, None if run_id is None else [run_id]
     counts = []
-    for table in TABLES.values():
-        if table is SESSIONS:  # a driver replaces its own file
-            continue
-        files = list_files(objects, table, None if run_id is None else [run_id])
-        for run, listed in by_run(files).items():
+    for table in tables or MERGED:
+        for run, listed in by_run(list_files(objects, table, run_ids)).items():
             if not is_compact(listed):
-                counts.append(relisting(partial(_merge, objects, table, run)))
-    objects.local.tidy()
+                counts.append(relisting(partial(_merge_run, objects, table, run)))
+    if not tables:
+        _store_totals(store, run_ids)
+        objects.local.tidy()
     return Compaction(sum(counts), sum(map(bool, counts)))
 
 
-def _merge(objects: Objects, table: Table, run_id: str) -> int:
+def _store_totals(store: Store, run_ids: Sequence[str] | None) -> None:
+    objects = store.objects
+    current = {file.key for file in stamps.current_totals(objects, run_ids, totals_sql())[0]}
+    stored = by_run(list_files(objects, TOTALS, run_ids))
+    for run_id, stamp in stamps.stamps(objects, run_ids, totals_sql()).items():
+        if current.isdisjoint(file.key for file in stored.get(run_id, ())):
+            with store.database([run_id]) as database:
+                rows = database.arrow("SELECT * EXCLUDE (run_id) FROM internal.totals")
+            # Otherwise a trial or a review came meanwhile, and the stamp might not cover it.
+            if stamps.stamps(objects, [run_id], totals_sql()) == {run_id: stamp}:
+                schema = parquet.schema_of(TOTALS)
+                stem = new_stem(TOTALS, run_id, 1, mark=stamp)
+                current.add(parquet.write(objects, stem, schema, [rows.cast(schema)]))
+        objects.delete([file.key for file in stored.get(run_id, ()) if file.key not in current])
+
+
+def _merge_run(objects: Objects, table: Table, run_id: str) -> int:
     files = list_files(objects, table, [run_id])
     if not files or is_compact(files):
         return 0
-    # In order of slot, like prompts lie together, and a shard's rows are in few row groups.
-    files.sort(key=lambda file: file.slots.start)
+    merge(objects, table, files)
+    return len(files)
+
+
+def merge(objects: Objects, table: Table, files: Sequence[File]) -> str:
+    """Replace some files of one run by a single one, and return its key."""
+    # In order of slot, a shard's rows are in few row groups.
+    files = sorted(files, key=lambda file: file.slots.start)
     paths = intact_paths(objects, files)
     try:
         # Columns that a later release added are kept.
         schema = reduce(lambda *pair: pa.unify_schemas(list(pair)), map(pq.read_schema, paths))
-        parquet.write(objects, _merged_stem(table, files), schema, _standing(table, paths, schema))
+        stem = _merged_stem(table, files)
+        key = parquet.write(objects, stem, schema, _standing(table, paths, schema))
     except (OSError, StoreError, pa.ArrowException, duckdb.Error) as error:
         raise _explain(objects, dict(zip(paths, files, strict=True)), error) from error
     objects.delete([file.key for file in files])
-    return len(files)
+    return key
 
 
 def _explain(objects: Objects, files: dict[str, File], error: Exception) -> StoreError:

@@ -2,23 +2,28 @@
 
 import hashlib
 import os
+import random
 import socket
 import threading
+import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from brainsweep.errors import BrainsweepError
+from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.storage.files.layout import new_stem
 from brainsweep.storage.files.objects import Objects
 from brainsweep.storage.tables import SESSIONS, SessionEnd, SessionRow
 
-# sql/runs.sql takes 45 s of silence for death.
+# sql/macros.sql takes 45 s of silence for death.
 _BEAT_S = 10.0
 # Old beats go a few at a time, since a reader who has listed one that goes must start again.
 _BEATS_KEPT = 6
+_CLAIMS = 5
+_LONGEST_WITHDRAWAL_S = 1.0
 
 
 class Heartbeat:
@@ -27,7 +32,10 @@ class Heartbeat:
     It is a context manager. Left without `finish`, it records the run as interrupted.
     """
 
-    def __init__(self, objects: Objects, run_id: str) -> None:
+    def __init__(
+        self, objects: Objects, run_id: str, refuse_others: Callable[[str], None] | None = None
+    ) -> None:
+        self._refuse_others = refuse_others  # given this session's id; raises InputError
         self._objects = objects
         self._run_id = run_id
         self._id = uuid.uuid4().hex[:16]
@@ -37,9 +45,26 @@ class Heartbeat:
         self._heart = threading.Thread(target=self._beat, name="heartbeat", daemon=True)
 
     def __enter__(self) -> Self:
-        self._record("running")
+        self._claim()
         self._heart.start()
         return self
+
+    def _claim(self) -> None:
+        """Each driver writes before it looks, so of two at once, at least one sees the other.
+
+        If both do, both withdraw for a random while, and the first to come back goes on.
+        """
+        for tries_left in range(_CLAIMS - 1, -1, -1):
+            self._record("running")
+            try:
+                if self._refuse_others:
+                    self._refuse_others(self._id)
+                break
+            except InputError:
+                self._objects.delete([self._keys.pop()])
+                if not tries_left:
+                    raise
+            time.sleep(random.uniform(0, _LONGEST_WITHDRAWAL_S))
 
     def __exit__(self, *_: object) -> None:
         if not self._ended.is_set():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from brainsweep.errors import StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.shapes import Row, storable
@@ -43,7 +42,11 @@ def recall(database: Database, slots: range, model: str, graded_too: bool) -> Re
     return Recalled(
         graded,
         {slot: record for slot, record in chosen.items() if slot in needed},
-        {record.trial.slot: record for record in answers},
+        {
+            record.trial.slot: record
+            for record in answers
+            if record.conversations and record.trial.fixture_id in by_id
+        },
     )
 
 
@@ -97,6 +100,6 @@ def _within(table: str, slots: range) -> str:
 
 
 def _trial_record(row: Row) -> TrialRecord:
-    if row["conversations"] is None:
-        raise StoreError(f"trial {row['trial_id']} has lost its file under transcripts/")
-    return TrialRecord(TRIALS.shape.decode(row), TRANSCRIPTS.shape.decode(row).conversations)
+    """A trial whose file under transcripts/ was removed has its verdict and no conversation."""
+    said = () if row["conversations"] is None else TRANSCRIPTS.shape.decode(row).conversations
+    return TrialRecord(TRIALS.shape.decode(row), said)

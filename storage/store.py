@@ -1,17 +1,20 @@
 """A folder or a bucket that holds every run."""
 
 import json
+import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from brainsweep.errors import BrainsweepError, InputError, StoreError
 from brainsweep.records.results import FixtureRecord, Recalled, TrialRecord
-from brainsweep.records.run_plan import Plan, run_of
+from brainsweep.records.run_plan import Plan, RunKind, run_of
 from brainsweep.storage import plans, recall
 from brainsweep.storage.files.layout import (
     ALL_SLOTS,
@@ -21,15 +24,18 @@ from brainsweep.storage.files.layout import (
     put,
     state_format,
 )
-from brainsweep.storage.files.objects import Folder, Objects, patiently
-from brainsweep.storage.heartbeat import Heartbeat
+from brainsweep.storage.files.objects import DamagedError, Folder, Objects, patiently
+from brainsweep.storage.heartbeat import Heartbeat, this_machine
 from brainsweep.storage.query.database import Database
+from brainsweep.storage.query.newest import newest_first
 from brainsweep.storage.shapes import storable_json
 from brainsweep.storage.tables import FIXTURES, GATES, RUNS, TRIALS, GateRow, Verdict
 
 if TYPE_CHECKING:
     from brainsweep.storage.writer import Writer
 
+# Enough for the first results, so that a disk which is nearly full is refused before any is paid.
+_LEAST_ROOM, _ROOM_A_TRIAL, _MOST_ROOM = 256 << 10, 1 << 10, 8 << 20
 LATEST = "latest"
 
 
@@ -59,14 +65,16 @@ class Store:
         self._readable = self._readable or check_format(self._objects)
         return self._objects
 
-    def preflight(self) -> None:
-        """Create the store if it is new, and prove that it can be listed and written."""
+    def preflight(self, trials: int = 0) -> None:
+        """Create the store if it is new, and prove that it can be listed and has room."""
         probe = f".staging/{uuid.uuid4().hex}"
         try:
             state_format(self._objects)
             self._objects.keys("probe")
             put(self._objects, probe, "Written to prove that it can be; safe to remove.")
             self._objects.delete([probe])
+            with self._objects.scratch() as path:
+                path.write_bytes(os.urandom(min(_LEAST_ROOM + trials * _ROOM_A_TRIAL, _MOST_ROOM)))
         except StoreError as error:
             raise InputError(f"the store cannot be used: {error}") from error
 
@@ -87,27 +95,30 @@ class Store:
     def has_run(self, run_id: str) -> bool:
         return bool(list_files(self.objects, RUNS, [run_id]))
 
-    def run_ids(self, *, confirmations: bool = True) -> list[str]:
-        """The ids of the runs, the latest first."""
-        with self.database() as database:
-            rows = database.rows(
-                "SELECT run_id FROM stored.runs WHERE ? OR kind != 'confirmation' "
-                "ORDER BY started_at DESC, run_id DESC",
-                [confirmations],
-            )
-        return [row["run_id"] for row in rows]
+    def run_ids(self) -> list[str]:
+        """The ids of all runs, in alphabetical order. No file is read."""
+        return sorted({file.run_id for file in list_files(self.objects, RUNS)})
+
+    def newest_first(
+        self, damaged: dict[str, DamagedError] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Each run's id, name, kind, parent and start. One that is damaged goes in `damaged`."""
+        return newest_first(self.objects, {} if damaged is None else damaged)
 
     def resolve_run(self, ref: str | None) -> str:
         """The run whose id is, or alone starts with, `ref`; or the latest but for confirmations."""
         if ref is None or ref == LATEST:
-            latest = self.run_ids(confirmations=False)
+            damaged: dict[str, DamagedError] = {}
+            runs = (run for run in self.newest_first(damaged) if run["kind"] != "confirmation")
+            latest: str = next((run["run_id"] for run in runs), "")
+            if damaged and max(damaged) > latest:  # It may be the latest itself.
+                raise damaged[max(damaged)]
             if not latest:
                 raise InputError("no runs yet: start one with `brainsweep run`", self.location)
-            return latest[0]
+            return latest
         if self.has_run(ref):
             return ref
-        run_ids = {file.run_id for file in list_files(self.objects, RUNS)}
-        found = sorted(run_id for run_id in run_ids if ref and run_id.startswith(ref))
+        found = [run_id for run_id in self.run_ids() if ref and run_id.startswith(ref)]
         if not found:
             raise self._unknown("run", ref)
         if len(found) > 1:
@@ -117,18 +128,30 @@ class Store:
             )
         return found[0]
 
-    def confirmations(self, run_id: str) -> list[str]:
-        """The runs that hold fresh trials for this one, the first first."""
-        with self.database() as database:
-            rows = database.rows(
-                "SELECT run_id FROM stored.runs WHERE kind = 'confirmation' AND parent_run_id = ? "
-                "ORDER BY started_at",
-                [run_id],
-            )
-        return [row["run_id"] for row in rows]
+    def children(self, run_id: str, kind: RunKind) -> list[str]:
+        """The confirmations or the regrades of a run, the first first."""
+        later = takewhile(lambda run: run["run_id"] != run_id, self.newest_first())
+        own = (run for run in later if (run["kind"], run["parent_run_id"]) == (kind, run_id))
+        return [run["run_id"] for run in own][::-1]
 
-    def heartbeat(self, run_id: str) -> Heartbeat:
-        return Heartbeat(self.objects, run_id)
+    def heartbeat(self, run_id: str, *, alone: bool = False) -> Heartbeat:
+        """With `alone`, entering it raises InputError if another driver is at work on the run."""
+        return Heartbeat(
+            self.objects, run_id, partial(self.refuse_other_drivers, [run_id]) if alone else None
+        )
+
+    def refuse_other_drivers(self, run_ids: Sequence[str], own_session: str = "") -> None:
+        with self.database(run_ids) as database:
+            others = database.rows(
+                "SELECT run_id, pid, machine FROM stored.sessions "
+                "WHERE internal.alive(state, seen_at) AND session_id != ?",
+                [own_session],
+            )
+        for other in others:
+            here = other["machine"] == this_machine()
+            where = f"process {other['pid']} of this machine" if here else "another machine"
+            wait = "" if here else " If that one has died, this will be accepted within a minute."
+            raise InputError(f"run {other['run_id']} is under way in {where}.{wait}")
 
     @contextmanager
     def log_file(self, run_id: str) -> Iterator[TextIO]:

@@ -124,6 +124,22 @@ class ReviewRow:
     reviewer: str
 
 
+@dataclass(frozen=True, slots=True)
+class TotalRow:
+    model: str
+    case_id: str
+    graded: int
+    errors: int
+    passes: int
+    mean_score: float | None
+    critical_failures: int
+    known_cost: float | None
+    unpriced: bool
+    oldest_grader: int | None
+    newest_grader: int | None
+    last_result_at: datetime
+
+
 @dataclass(frozen=True)
 class Table:
     """One table of the store.
@@ -168,6 +184,7 @@ TRIALS = Table(
 SPEND = Table("spend", SpendRow, ("spend_id",))
 SESSIONS = Table("sessions", SessionRow, ("session_id",), "state = 'running', seen_at DESC")
 GATES = Table("gates", GateRow, ("event_id",))
+TOTALS = Table("totals", TotalRow, ("model", "case_id"))
 EXCLUSIONS = Table("exclusions", ExclusionRow, ("event_id",))
 REVIEWS = Table("reviews", ReviewRow, ("event_id",))
 
@@ -176,6 +193,6 @@ TABLES = {
     for table in (
         *(RUNS, CASES, DEFINITIONS, NOISE),
         *(FIXTURES, TRANSCRIPTS, TRIALS, SPEND),
-        *(SESSIONS, GATES, EXCLUSIONS, REVIEWS),
+        *(SESSIONS, GATES, TOTALS, EXCLUSIONS, REVIEWS),
     )
 }

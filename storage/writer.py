@@ -15,8 +15,15 @@ from typing import Self
 from brainsweep.errors import BrainsweepError, StoreError
 from brainsweep.records.chat import Conversation
 from brainsweep.records.results import FixtureRecord, Spend, TrialRecord
-from brainsweep.storage.files.layout import ALL_SLOTS, new_stem
-from brainsweep.storage.files.objects import PATIENCE_S, RETRY_S, Objects, OutageError
+from brainsweep.storage.compact import merge
+from brainsweep.storage.files.layout import ALL_SLOTS, File, new_stem, parse_key
+from brainsweep.storage.files.objects import (
+    PATIENCE_S,
+    RETRY_S,
+    Objects,
+    OutageError,
+    VanishedError,
+)
 from brainsweep.storage.files.parquet import GROUP_BYTES, write_rows
 from brainsweep.storage.shapes import Row
 from brainsweep.storage.tables import (
@@ -36,6 +43,7 @@ _FULL_BYTES = 4 * GROUP_BYTES
 # With slow models the buffer would take hours to fill, and all of it is paid for and at risk.
 _PAUSE_AFTER_S = 30.0
 _ROW_BYTES = 2000
+_FILES_TO_MERGE = 16
 # A trial's row comes last, so that it is never visible without its fixture and transcript.
 _ORDER = (SPEND, FIXTURES, TRANSCRIPTS, TRIALS)
 
@@ -63,6 +71,7 @@ class Writer:
         self._down_since: float | None = None
         self._failure: StoreError | None = None
         self._due = asyncio.Event()
+        self._own: dict[tuple[Table, int], list[File]] = {}  # by table and level
 
     async def __aenter__(self) -> Self:
         self._flusher = asyncio.create_task(self._flush_regularly())
@@ -121,6 +130,22 @@ class Writer:
         if self._failure:
             raise StoreError(str(self._failure))
 
+    def merge_own_files(self) -> None:
+        """Merge what this writer has written, wherever enough files of one level have gathered.
+
+        It blocks, and may run in a thread while the writer goes on. A long run so leaves each
+        worker with a few dozen files a table, and each row is rewritten only a few times.
+        """
+        for (table, _), files in sorted(self._own.copy().items(), key=lambda item: item[0][1]):
+            if len(batch := files.copy()) >= _FILES_TO_MERGE:
+                with suppress(VanishedError):  # `compact` has merged them.
+                    self._note(table, merge(self._objects, table, batch))
+                del files[: len(batch)]
+
+    def _note(self, table: Table, key: str) -> None:
+        if file := parse_key(key):
+            self._own.setdefault((table, file.level), []).append(file)
+
     def _add(self, table: Table, record: object, text_size: int = 0) -> None:
         self._rows[table].append(table.shape.encode(record))
         self._size += _ROW_BYTES + text_size
@@ -152,7 +177,7 @@ class Writer:
                 files = self._backlog[0].files
                 while files:
                     stem, table, rows = files[0]
-                    write_rows(self._objects, stem, table, [rows])
+                    self._note(table, write_rows(self._objects, stem, table, [rows]))
                     files.popleft()
                 self._backlog.popleft()
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainsweep.errors import InputError, StoreError
-from brainsweep.storage.files.objects import Objects, VanishedError
+from brainsweep.storage.files.objects import DamagedError, Objects, VanishedError
 from brainsweep.storage.tables import Table
 
 FORMAT = 1
@@ -39,12 +39,14 @@ class File(NamedTuple):
         return self.slots.start < slots.stop and slots.start < self.slots.stop
 
 
-def new_stem(table: Table, run_id: str, level: int, slots: range = ALL_SLOTS) -> str:
-    """A new file's key, up to the checksum."""
+def new_stem(
+    table: Table, run_id: str, level: int, slots: range = ALL_SLOTS, mark: str = ""
+) -> str:
+    """A new file's key, up to the checksum. A `mark` takes the place of its random part."""
     if not _RUN_ID.fullmatch(run_id):
         raise InputError(f"a run's id is made of letters, digits, - and _, unlike {run_id!r}")
     span = "all" if slots == ALL_SLOTS else f"{slots[0]}to{slots[-1]}"
-    return f"{table.name}/run_id={run_id}/{level:08}-{span}-{uuid.uuid4().hex[:12]}"
+    return f"{table.name}/run_id={run_id}/{level:08}-{span}-{mark or uuid.uuid4().hex[:12]}"
 
 
 def create(objects: Objects, stem: str, write: Callable[[Path], None]) -> str:
@@ -67,9 +69,10 @@ def intact_paths(objects: Objects, files: Sequence[File]) -> list[str]:
     return paths
 
 
-def damaged(objects: Objects, file: File) -> StoreError:
-    return StoreError(
-        f"{objects.location}/{file.key} is damaged: restore it, or remove it and lose its rows"
+def damaged(objects: Objects, file: File) -> DamagedError:
+    return DamagedError(
+        f"{objects.location}/{file.key} is damaged: restore it, or remove it and lose its rows",
+        file.run_id,
     )
 
 
@@ -99,17 +102,17 @@ def _checksum(path: Path) -> str:
 def list_files(objects: Objects, table: Table, run_ids: Sequence[str] | None = None) -> list[File]:
     """A table's files: of all runs, or of those given."""
     if run_ids is None:
-        return [file for file in map(_parse, objects.keys(table.name)) if file]
+        return [file for file in map(parse_key, objects.keys(table.name)) if file]
     wanted = set(filter(_RUN_ID.fullmatch, run_ids))
     folders = sorted(f"{table.name}/run_id={run_id}" for run_id in wanted)
     if len(folders) <= _LISTED_ONE_BY_ONE:
         keys = [key for folder in folders for key in objects.keys(folder)]
     else:  # Ids begin with the time, and it is mostly the latest runs that are wanted.
         keys = objects.keys(table.name, folders[0])
-    return [file for file in map(_parse, keys) if file and file.run_id in wanted]
+    return [file for file in map(parse_key, keys) if file and file.run_id in wanted]
 
 
-def _parse(key: str) -> File | None:
+def parse_key(key: str) -> File | None:
     *folders, name = key.split("/")
     if len(folders) != 2 or not folders[1].startswith("run_id="):
         return None

@@ -4,7 +4,7 @@ import errno
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -24,6 +24,14 @@ class OutageError(StoreError):
 
 class VanishedError(StoreError):
     """A listed file has gone. Compaction does that, and a new listing has its rows."""
+
+
+class DamagedError(StoreError):
+    """A file of a run does not hold the bytes that were written."""
+
+    def __init__(self, message: str, run_id: str = "") -> None:
+        super().__init__(message)
+        self.run_id = run_id
 
 
 class Objects(Protocol):
@@ -161,3 +169,20 @@ def relisting(action: Callable[[], T], attempts: int = 20) -> T:
         with suppress(VanishedError):
             return action()
     return action()
+
+
+def past_damage(
+    action: Callable[[list[str]], T], run_ids: Iterable[str], damaged: dict[str, DamagedError]
+) -> T:
+    """Do something with these runs, but for any that turns out to have a damaged file.
+
+    Those are put in `damaged`, and the caller must tell the user of them.
+    """
+    wanted = list(run_ids)
+    while True:
+        try:
+            return action([run_id for run_id in wanted if run_id not in damaged])
+        except DamagedError as error:
+            if error.run_id in damaged or error.run_id not in wanted:
+                raise
+            damaged[error.run_id] = error

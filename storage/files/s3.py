@@ -24,7 +24,7 @@ from brainsweep.storage.files.objects import Folder, OutageError, VanishedError
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-_DOWNLOADS = 16
+_DOWNLOADS = 32
 _CLIENT = Config(
     connect_timeout=5,
     read_timeout=20,

@@ -14,10 +14,10 @@ import duckdb
 
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.storage.files.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
-from brainsweep.storage.files.objects import Objects, VanishedError, relisting
+from brainsweep.storage.files.objects import DamagedError, Objects, VanishedError, relisting
 from brainsweep.storage.heartbeat import is_alive, this_machine
-from brainsweep.storage.query import parse_tree, scan
-from brainsweep.storage.tables import SESSIONS, TABLES, Table
+from brainsweep.storage.query import parse_tree, scan, stamps
+from brainsweep.storage.tables import SESSIONS, TABLES, TOTALS, TRIALS, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,6 +40,11 @@ def views() -> dict[str, str]:
     """The query of each view. Those named internal.* are steps that several others share."""
     paths = sorted(_SQL.glob("*.sql"))
     return {path.stem: path.read_text("utf-8") for path in paths if path.stem != "macros"}
+
+
+def totals_sql() -> str:
+    """All the SQL that a run's totals follow from."""
+    return "".join(views()[name] for name in ("internal.totals", "trials", "reviews"))
 
 
 def _all_names() -> set[str]:
@@ -156,7 +161,9 @@ class Database:
     def _bind(self, name: str) -> None:
         if name in self._bound:
             return
-        if name in views():
+        if name == "internal.totals" and (from_totals := self._read_totals()):
+            query = from_totals
+        elif name in views():
             query = views()[name]
             for source in re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", query):
                 if source in _all_names():
@@ -171,8 +178,25 @@ class Database:
         self._connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
         self._bound.add(name)
 
-    def _scan(self, table: Table) -> str:
-        files = list_files(self._objects, table, self._run_ids)
+    def _read_totals(self) -> str | None:
+        """The stored totals, with a sum over the runs that have none. None if no run has any."""
+        current, others = stamps.current_totals(self._objects, self._run_ids, totals_sql())
+        if not current:
+            return None
+        try:
+            parts = [self._scan(TOTALS, current)]
+        except DamagedError:  # The trials can still say what it held.
+            return None
+        if others:
+            self._bind("reviews")
+            trials = self._scan(TRIALS, list_files(self._objects, TRIALS, others))
+            reviewed = views()["trials"].replace("stored.trials", f"({trials})")
+            parts.append(f"WITH trials AS ({reviewed}) {views()['internal.totals']}")
+        return " UNION ALL BY NAME ".join(f"({part})" for part in parts)
+
+    def _scan(self, table: Table, files: Sequence[File] | None = None) -> str:
+        if files is None:
+            files = list_files(self._objects, table, self._run_ids)
         files = [file for file in files if file.overlaps(self._slots)]
         paths = intact_paths(self._objects, files)
         self._files.update(zip(paths, files, strict=True))

@@ -1,3 +1,6 @@
+-- A driver is taken for dead after 45 s without a heartbeat.
+CREATE MACRO internal.alive(state, seen_at) AS state = 'running' AND epoch(seen_at) > epoch(now()) - 45;
+
 -- The 95% Wilson score interval: side -1 gives the lower end, and 1 the upper.
 CREATE MACRO internal.z() AS 1.959963984540054::DOUBLE;
 CREATE MACRO internal.wilson(passes, n, side) AS CASE

@@ -3,21 +3,6 @@
 WITH plan AS (
     SELECT run_id, unnest(models) AS model, case_id, category, severity, fingerprint, repetitions
     FROM cases
-), results AS (
-    SELECT
-        run_id,
-        model,
-        case_id,
-        count(*) FILTER (status != 'error') AS graded,
-        count(*) FILTER (status = 'error') AS errors,
-        count(*) FILTER (status = 'passed') AS passes,
-        avg(score) AS mean_score,
-        count(*) FILTER (critical_failure) AS critical_failures,
-        sum(cost_usd) AS known_cost,
-        -- An executor that was never called cost nothing; any other missing price is unknown.
-        bool_or(cost_usd IS NULL AND coalesce(error_stage, '') NOT IN ('generate', 'ingest')) AS unpriced
-    FROM trials
-    GROUP BY ALL
 ), counts AS (
     SELECT * REPLACE (
         coalesce(graded, 0) AS graded,
@@ -26,7 +11,7 @@ WITH plan AS (
         coalesce(critical_failures, 0) AS critical_failures
     )
     FROM plan
-    LEFT JOIN results USING (run_id, model, case_id)
+    LEFT JOIN internal.totals USING (run_id, model, case_id)
 )
 SELECT
     run_id,

@@ -2,7 +2,7 @@
 WITH drivers AS (
     SELECT
         run_id,
-        bool_or(state = 'running' AND epoch(seen_at) > epoch(now()) - 45) AS alive,
+        bool_or(internal.alive(state, seen_at)) AS alive,
         arg_max(state, seen_at) AS last_state,
         max(seen_at) AS last_seen_at
     FROM stored.sessions
@@ -10,13 +10,13 @@ WITH drivers AS (
 ), results AS (
     SELECT
         run_id,
-        count(*) FILTER (status != 'error') AS graded,
-        count(*) FILTER (status = 'error') AS errors,
-        count(*) FILTER (status = 'passed') AS passes,
+        sum(graded)::BIGINT AS graded,
+        sum(errors)::BIGINT AS errors,
+        sum(passes)::BIGINT AS passes,
         -- More than one where another release resumed the run.
-        list_sort(list(DISTINCT coalesce(grader, 1)) FILTER (status != 'error')) AS graders,
-        max(finished_at) AS last_result_at
-    FROM trials
+        list_sort(list_distinct(list(oldest_grader) || list(newest_grader))) AS graders,
+        max(last_result_at) AS last_result_at
+    FROM internal.totals
     GROUP BY run_id
 ), spent AS (
     SELECT run_id, if(count(cost_usd) = count(*), fsum(cost_usd), NULL) AS total

@@ -85,7 +85,7 @@ def test_a_long_table_says_that_it_is_cut_and_csv_is_not(cli):
     [
         ("SELECT model,\n  pas_rate\nFROM pass_rates", ["query:2:", "pass_rate"]),
         ("SELEC 1", ["query:1:", "syntax error"]),
-        ("FROM trails", ["query:1:", "trails", "pass_rates, runs, trials"]),
+        ("FROM trails", ["query:1:", "trails", "pass_rates, ", "runs, trials"]),
         ("SELECT if(range < 90000, 1, error('late')) FROM range(99000)", ["late"]),
         (" -- nothing", ["the query is empty"]),
         ("SELECT ?", ["query:1:"]),

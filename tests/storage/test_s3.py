@@ -92,7 +92,8 @@ def test_rates_of_one_run_fetch_only_that_run_and_no_transcript(store, cli, new_
     add_run(store, OUTCOMES, run_id="ab")
     cached = new_machine()
     assert json.loads(cli("sql", *arguments, "--format", "json")[1]) == [{"messages": 7}]
-    assert cached() == [("cases", "run_id=a"), ("trials", "run_id=a")]
+    assert {run for _, run in cached()} == {"run_id=a"}
+    assert "transcripts" not in dict(cached())
 
 
 def test_many_runs_are_listed_at_once_as_in_a_folder(store, tmp_path):

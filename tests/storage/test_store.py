@@ -203,7 +203,7 @@ def test_the_latest_verdict_shows_and_acceptance_outlives_it(store, query):
     store.write_gate("a", "pass", '{"n": 2}')
     store.write_gate("b", "undecided", "{}")
     store.accept("c")
-    assert query("SELECT * EXCLUDE (decided_at) FROM gates ORDER BY run_id") == [
+    assert query("SELECT * EXCLUDE (decided_at, outdated) FROM gates ORDER BY run_id") == [
         ("a", "pass", True, True, '{"n": 2}'),
         ("b", "undecided", False, False, "{}"),
         ("c", None, False, True, None),

@@ -176,6 +176,8 @@ def _notes(found: Findings, decision: Decision) -> Iterator[str]:
             yield f"Edited since the last run: {some(changed)}."
     for model, (old, new) in found.versions.items():
         yield f"{model} now answers as {some(new)}; it was {some(old)}."
+    for error in found.damaged:
+        yield f"Run {error.run_id} was passed over: {error}."
     if found.regraded:
         yield (
             "The grader has changed, so the gate graded the transcripts of "

@@ -6,26 +6,14 @@ from dataclasses import dataclass
 
 from brainsweep.analysis.counts import Counts, total
 from brainsweep.errors import InputError
-from brainsweep.gate.baseline import History, Run, history, origin, pooled
+from brainsweep.gate.baseline import POOLED_RUNS, History, Run, history, origin, pooled
+from brainsweep.gate.candidates import read_candidates
 from brainsweep.gate.case_results import CaseResult, Key, read_results
 from brainsweep.gate.old_graders import OldGraders
 from brainsweep.gate.rules import Evidence
 from brainsweep.records.results import GRADER_VERSION
+from brainsweep.storage.files.objects import DamagedError, past_damage
 from brainsweep.storage.store import Store
-
-_RUNS = """
-SELECT run_id, name, kind, parent_run_id, started_at, status, seed,
-       generator_fingerprint, judge_fingerprint, judge, planned, graded,
-       meta, models, model_fingerprints,
-       coalesce(tripped, false) AS tripped,
-       coalesce(accepted, false) AS accepted,
-       coalesce(kind = 'sweep' AND (settings ->> 'gate') = 'true', false) AS gated,
-       coalesce((report ->> 'joins_baseline') = 'false', gated) AS withheld,
-       excluded OR selected AS apart, baseline, coalesce(len(rekeyed) > 0, false) AS rekeyed
-FROM runs
-JOIN (SELECT run_id, rekeyed FROM stored.runs) USING (run_id)
-LEFT JOIN internal.verdicts USING (run_id)
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +32,9 @@ class Findings:
     removed: tuple[str, ...]
     reworded: tuple[str, ...]  # compared, though their prompt has changed
     spent: tuple[float | None, float | None]  # USD, on the run and on its fresh trials
+    damaged: tuple[DamagedError, ...]  # of other runs, which were passed over
     unjudged: int  # trials of the run on which the judge broke
     regraded: Mapping[str, int]  # runs of another grader, and how many of their verdicts changed
-
-
-def _read_runs(store: Store) -> dict[str, Run]:
-    with store.database() as database:
-        return {row["run_id"]: Run(**row) for row in database.rows(_RUNS)}
 
 
 def gather(
@@ -60,7 +44,26 @@ def gather(
 
     `baseline` is the id of a run or the name of a history, in place of the run's own.
     """
-    runs = _read_runs(store)
+    damaged: dict[str, DamagedError] = {}
+    for sweeps in (POOLED_RUNS + 2, None):  # The latest few nearly always fill every baseline.
+        runs, whole = read_candidates(store, run_id, baseline, sweeps, damaged)
+        found, filled = _gather(
+            store, runs, run_id, baseline, old_graders or OldGraders(store), damaged
+        )
+        if whole or filled:
+            break
+    return found
+
+
+def _gather(
+    store: Store,
+    runs: Mapping[str, Run],
+    run_id: str,
+    baseline: str | None,
+    old_graders: OldGraders,
+    damaged: dict[str, DamagedError],
+) -> tuple[Findings, bool]:
+    """The findings from these runs, and whether no older run could add to them."""
     run = runs[run_id]
     if run.kind == "confirmation":
         raise InputError(f"{run_id} holds confirmation trials: gate {run.parent_run_id} instead")
@@ -74,7 +77,11 @@ def gather(
         if other.kind == "confirmation" and other.parent_run_id == run_id
     ]
 
-    results = read_results(store, [run_id, *earlier], confirmations)
+    def read(sound: list[str]) -> defaultdict[str, dict[Key, CaseResult]]:
+        return read_results(store, [run_id, *sound], confirmations)
+
+    results = read(earlier) if baseline_id else past_damage(read, earlier, damaged)
+    earlier = [other for other in earlier if other not in damaged]
     if baseline_id is not None:
         stored_baseline = results[baseline_id]
         results[baseline_id] = _as_one_model(stored_baseline, results[run_id])
@@ -86,7 +93,6 @@ def gather(
         for other in (run_id, *confirmations, *used)
     }
     if len(set().union(*graders.values())) > 1:
-        old_graders = old_graders or OldGraders(store)
         for other in (other for other, own in graders.items() if own - {GRADER_VERSION}):
             stored = stored_baseline if other == baseline_id else results[other]
             again, regraded[other] = old_graders.regrade(other, stored)
@@ -115,7 +121,10 @@ def gather(
     latest = results[earlier[0]] if earlier else now
     cases = _fingerprints(now)
     then = ChainMap(*(_fingerprints(results[other]) for other in earlier or [run_id]))
-    return Findings(
+    filled = all(
+        len(pool) == POOLED_RUNS or not past.accepted.isdisjoint(pool) for pool in pools.values()
+    )
+    found = Findings(
         run=run,
         history=past,
         evidence=tuple(evidence),
@@ -130,7 +139,9 @@ def gather(
         reworded=tuple(sorted(_reworded(latest, now))),
         spent=_spent(store, run_id, confirmations),
         removed=tuple(case for case in _fingerprints(latest) if case not in cases),
+        damaged=tuple(damaged.values()),
     )
+    return found, filled
 
 
 def _pool(

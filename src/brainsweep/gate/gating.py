@@ -12,7 +12,7 @@ from brainsweep.gate.output import webhook
 from brainsweep.gate.output.wording import reasons, title
 from brainsweep.gate.report import GateReport
 from brainsweep.gate.rules import decide
-from brainsweep.storage.store import Store
+from brainsweep.storage.store import LATEST, Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,25 +60,25 @@ class Gate:
 
 def resolve_baseline(store: Store, written: str) -> str:
     """What --baseline stands for: the name of some sweeps as it is, or else a run's whole id."""
-    with store.database() as database:
-        names = database.rows(
-            "SELECT DISTINCT name FROM stored.runs WHERE kind = 'sweep' ORDER BY 1"
-        )
-    if {"name": written} in names and not store.has_run(written):
-        return written
+    names: set[str] = set()
+    for run in () if store.has_run(written) or written == LATEST else store.newest_first():
+        if run["kind"] == "sweep":
+            if run["name"] == written:
+                return written
+            names.add(run["name"])
     try:
         run_id = store.resolve_run(written)
     except InputError as error:
-        known = f" The names of runs are: {some([row['name'] for row in names])}." if names else ""
+        known = f" The names of runs are: {some(sorted(names))}." if names else ""
         raise InputError(
             f"--baseline takes a run, or a name that runs have. {error}.{known}"
         ) from None
     with store.database([run_id]) as database:
-        (run,) = database.rows("SELECT kind, selected, excluded FROM runs")
-    if run["kind"] == "confirmation":
+        (found,) = database.rows("SELECT kind, selected, excluded FROM runs")
+    if found["kind"] == "confirmation":
         raise InputError(f"--baseline {run_id} holds confirmation trials: name a sweep")
-    if run["selected"] or run["excluded"]:
-        why = "ran only cases that had failed" if run["selected"] else "was excluded"
+    if found["selected"] or found["excluded"]:
+        why = "ran only cases that had failed" if found["selected"] else "was excluded"
         raise InputError(f"--baseline {run_id} {why}, so it is no baseline")
     return run_id
 

@@ -64,7 +64,9 @@ class OldGraders:
         for record, made in self._store.graded_trials(run_id):
             trial = record.trial
             now: Trial | Verdict = trial
-            if trial.grader != GRADER_VERSION and made.fixture is not None:
+            if trial.grader != GRADER_VERSION:
+                if made.fixture is None or not record.conversations:
+                    continue  # Its files were removed, so it counts as an error.
                 case = plan.locate(trial.slot)[0].case
                 now = grade_stored(case, made.fixture, record.conversations, record.trial.checks)
             yield (

@@ -1,13 +1,14 @@
 """`brainsweep exclude` and `delete`."""
 
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from brainsweep.cli import options
-from brainsweep.errors import InputError
+from brainsweep.errors import InputError, StoreError
 
 Run = Annotated[str, Argument(help="A run's id, the start of it, or latest.")]
 
@@ -43,13 +44,10 @@ def delete(
 
     history = open_store(load_config(config, store=store).store)
     run_id = history.resolve_run(run)
-    family = [*history.confirmations(run_id), run_id]
-    with history.database(family) as database:
-        if database.rows("FROM runs WHERE status = 'running'"):
-            raise InputError(f"run {run_id} is under way: stop it first")
-    with history.database() as database:
-        query = "SELECT run_id FROM stored.runs WHERE kind = 'regrade' AND parent_run_id = ?"
-        regrades = [row["run_id"] for row in database.rows(query, [run_id])]
+    family = [*history.children(run_id, "confirmation"), run_id]
+    with suppress(StoreError):  # A damaged run is the likeliest to be deleted.
+        history.refuse_other_drivers(family)
+    regrades = history.children(run_id, "regrade")
     what = f"run {run_id}"
     if family[:-1]:
         what += f" and its {plural(len(family) - 1, 'confirmation run')}"

@@ -35,20 +35,21 @@ def runs(
     as_json: options.Json = False,
 ) -> None:
     """List runs, the latest first, with their status and counts."""
-    from brainsweep.display.formatting import count, dollars, moment
+    from brainsweep.display.formatting import NOTHING, count, dollars, moment
     from brainsweep.display.query_output import write_json, write_table
+    from brainsweep.report.run_list import read_runs
 
     source = _open(config, store)
     every = source.run_ids()
     if limit is None and not as_json:
         limit = 20
-    with source.database(every[: limit or None]) as database:
-        query = "SELECT * EXCLUDE (settings) FROM runs ORDER BY started_at DESC, run_id DESC"
-        if as_json:
-            found = database.head(query, len(every))
-            write_json(found.columns, found.rows, sys.stdout)
-            return
-        rows = database.rows(query)
+    rows, damaged = read_runs(source, limit or None)
+    for error in damaged.values():
+        print(f"warning: {safe.terminal(str(error))}", file=sys.stderr)
+    if as_json:
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        write_json(columns, ([row.get(name) for name in columns] for row in rows), sys.stdout)
+        return
     if not rows:
         print(f"No runs in {safe.terminal(source.location)}. Start one with: brainsweep run")
         return
@@ -59,10 +60,12 @@ def runs(
             *(count(row[name]) for name in counts),
             *(dollars(row["cost_usd"]), ", ".join(row["models"])),
         )
+        if row["status"] != "damaged"
+        else (row["run_id"], *[NOTHING] * 3, row["status"], *[NOTHING] * 6)
         for row in rows
     ]
-    columns = ("run", "name", "kind", "started", "status", *counts, "cost", "models")
-    write_table(columns, table, sys.stdout, right=(*counts, "cost"))
+    headers = ("run", "name", "kind", "started", "status", *counts, "cost", "models")
+    write_table(headers, table, sys.stdout, right=(*counts, "cost"))
     if len(every) > len(rows):
         print(f"\nThe latest {len(rows):,} of {len(every):,} runs; --limit 0 lists all.")
     if rows[0]["status"] in ("interrupted", "incomplete"):
