@@ -6,13 +6,16 @@ every trial passed.
 
 import argparse
 import inspect
+import os
+import subprocess
 import tempfile
+import time
 from collections.abc import Callable
-from pathlib import Path
 
 from benchmarks.harness.command import benchmark, say, spread
-from benchmarks.harness.runs import Run, run_brainsweep, run_peer
-from infra.services import prefect_server
+from benchmarks.harness.runs import BRAINSWEEP, Run, run_brainsweep, run_peer
+
+_SETTLE_S = 3
 
 
 def latency(trials: int = 20_000, in_flight: int = 1000, seconds: float = 1.0) -> None:
@@ -83,17 +86,24 @@ def planning(small: int = 100, large: int = 1_000_000) -> None:
     say(f"planning {large:,} trials adds {waits[1] - waits[0]:+.1f} s")
 
 
-def startup(rounds: int = 5) -> None:
-    """A run of one trial, with and without a running Prefect server, beside Inspect AI."""
-    with tempfile.TemporaryDirectory() as folder, prefect_server(Path(folder)) as server:
-        server.wait_until_ready()
+def startup(rounds: int = 5, trials: int = 10) -> None:
+    """A small run, whole command, from cold and on engines that linger, beside Inspect AI."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        lingering = {"BRAINSWEEP_LINGER": "10", "XDG_RUNTIME_DIR": folder}
         tools: dict[str, Callable[[], Run]] = {
-            "Inspect AI": lambda: run_peer("Inspect AI", 1),
-            "brainsweep": lambda: run_brainsweep(1),
-            "with a Prefect server running": lambda: run_brainsweep(1, exports=server.exports),
+            "Inspect AI": lambda: run_peer("Inspect AI", trials),
+            "brainsweep": lambda: run_brainsweep(trials),
+            "again, with --linger": lambda: run_brainsweep(trials, exports=lingering),
         }
-        # They take turns, and the first round only fills the caches.
-        walls = [[run().cost.wall_s for run in tools.values()] for _ in range(rounds + 1)][1:]
+
+        def wall(run: Callable[[], Run]) -> float:
+            time.sleep(_SETTLE_S)  # Lingering engines start their next actor when a run ends.
+            return run().cost.wall_s
+
+        try:  # They take turns, and the first round only fills the caches.
+            walls = [list(map(wall, tools.values())) for _ in range(rounds + 1)][1:]
+        finally:
+            subprocess.run([*BRAINSWEEP, "engines", "stop"], env=os.environ | lingering, check=True)
     for index, name in enumerate(tools):
         ratios = spread((wall[index] / wall[0] for wall in walls), digits=2)
         say(f"{name}: {spread(wall[index] for wall in walls)} s, {ratios} times Inspect AI's")

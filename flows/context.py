@@ -15,3 +15,4 @@ class Context:
     store: Store
     watch: Watch | None = None
     verbose: bool = False
+    lingering: bool = False  # Prefect and Ray are up already, and another command started them

@@ -45,7 +45,7 @@ def run_plan(plan: Plan, context: Context) -> RunResult:
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
         probe_before_sweep(plan, config, context.store)
         leftovers = clean_after_crash(plan, context)
-        with engines(config, context.verbose):
+        with nullcontext() if context.lingering else engines(config, context.verbose, start_spare):
             from brainsweep.flows.sweep import sweep
 
             outcome = sweep(plan, context)
@@ -68,12 +68,17 @@ def confirm_run(plan: Plan, context: Context, baseline: str | None) -> "GateRepo
     """Gate a stored run, and buy fresh trials for its suspects: `gate --confirm`."""
     preflight(plan, context)
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
-        return settle(plan, context, baseline, partial(engines, context.config, context.verbose))
+        return settle(
+            plan, context, baseline, partial(engines, context.config, context.verbose, start_spare)
+        )
 
 
 def preflight(plan: Plan, context: Context) -> None:
     """Try the store and the user's brain, so that neither fails after models have been paid."""
-    context.store.preflight()
+    store = context.store
+    store.preflight(plan.planned)
+    if store.has_run(plan.run_id):
+        store.refuse_other_drivers([plan.run_id, *store.children(plan.run_id, "confirmation")])
     if (brain := context.config.brain) is not None:
         asyncio.run(connect.preflight(brain, [planned.case for planned in plan.cases]))
 
@@ -95,6 +100,13 @@ def settle(
         from brainsweep.flows.regression import confirm
 
         return confirm(plan, context, gate, screening)
+
+
+def start_spare(*modules: str) -> None:
+    """Start an actor ahead of the next sweep, and have it import these. Ray must be running."""
+    from brainsweep.flows.workers import pool
+
+    pool.start_spare(*modules)
 
 
 def _exit_code(outcome: Outcome, below: list[str], gate_code: int) -> int:

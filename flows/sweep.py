@@ -29,15 +29,17 @@ def sweep(plan: Plan, context: Context) -> Outcome:
     resuming = store.has_run(plan.run_id)
     if not resuming:
         store.write_plan(plan)
-    else:
-        store.extend_plan(plan)
     verb = "resumes" if resuming else "starts"
     _log.info(
         "Run %s %s: %d trials of %s.", plan.run_id, verb, plan.planned, ", ".join(plan.models)
     )
-    with store.heartbeat(plan.run_id) as heartbeat:
+    with store.heartbeat(plan.run_id, alone=resuming) as heartbeat:
+        if resuming:
+            store.extend_plan(plan)
         # The actors start before the flow does, while Prefect's server is still coming up.
-        with Pool(plan, context.config, store.location, resuming=resuming) as pool:
+        with Pool(
+            plan, context.config, store.location, resuming=resuming, lingering=context.lingering
+        ) as pool:
             outcome = _call_flow(Driver(plan, context, pool))
         heartbeat.finish(outcome.status, outcome.problems)
     _log.info("Run %s is %s. %s", plan.run_id, outcome.status, " ".join(outcome.problems))
@@ -54,10 +56,12 @@ def _run_name() -> str:
 async def sweep_flow(run_id: str, store_location: str, models: list[str]) -> State:
     """Run the shards, and publish the pass rates. The flow fails unless all trials are graded."""
     driver = _driver.get()
-    summary = await driver.drive(run_shard)
-    await acreate_table_artifact(summary.models, key="pass-rates", description=f"Run {run_id}")
-    message = f"{summary.graded} of {summary.planned} trials graded, {summary.errors} errors"
-    return (Completed if summary.graded == summary.planned else Failed)(message=message)
+    scores = await driver.drive(run_shard)
+    await acreate_table_artifact(scores, key="pass-rates", description=f"Run {run_id}")
+    outcome = driver.outcome
+    assert outcome is not None
+    message = f"{outcome.graded} of {outcome.planned} trials graded, {outcome.errors} errors"
+    return (Completed if outcome.graded == outcome.planned else Failed)(message=message)
 
 
 @task(name="shard", cache_policy=NO_CACHE, task_run_name="{model} fixtures {first}-{last}")

@@ -1,6 +1,7 @@
 """Keeps every test, and each process that it starts, off the network and the user's files."""
 
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,15 @@ def team(tmp_path, monkeypatch):
 
     monkeypatch.chdir(tmp_path)
     return Team(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def lingering():
+    """The environment in which commands share one Prefect and Ray, for tests that run several."""
+    from support.cli import brainsweep
+
+    # Not under pytest's folder: the path of a socket is limited to 107 bytes.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        env = {"BRAINSWEEP_LINGER": "20", "XDG_RUNTIME_DIR": folder}
+        yield env
+        brainsweep("engines", "stop", cwd=folder, env=env)

@@ -1,16 +1,18 @@
 """Prefect and Ray, started side by side, with no telemetry and no log noise."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from brainsweep.config.network import in_cluster, keep_off_proxy
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.flows.runtime.ray_cluster import cluster
+from brainsweep.flows.runtime.signals import interruption
 from brainsweep.flows.runtime.temporary_server import new_login, temporary_server
 
 _NO_TELEMETRY = {
@@ -18,6 +20,8 @@ _NO_TELEMETRY = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "RAY_USAGE_STATS_ENABLED": "0",
+    # It would answer SIGTERM with a stack dump and an exit code of its own.
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
     # Under `uv run`, Ray would upload the working folder and build a new environment from it.
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
 }
@@ -36,21 +40,31 @@ def quieten(verbose: bool = False) -> None:
 
 
 @contextmanager
-def engines(config: Config, verbose: bool = False) -> Iterator[None]:
+def engines(
+    config: Config, verbose: bool = False, ray_is_up: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """Run Prefect and Ray for the block: the user's, where an address is set, or else our own.
 
-    The temporary server may still be starting: Prefect's first request waits for it.
+    The temporary server may still be starting: Prefect's first request waits for it. `ray_is_up` is
+    called as soon as a Ray of our own is, so that work on it overlaps with the import of Prefect.
     """
     quieten(verbose)
     keep_off_proxy(_host(config.ray_address))
     with ExitStack() as stack:
-        theirs = os.environ.get("PREFECT_API_URL")
-        login = None if theirs else new_login()
-        url = theirs or stack.enter_context(temporary_server(verbose, login or ""))
-        if theirs:
-            check_their_server(theirs)
-        stack.enter_context(cluster(config.ray_address, verbose))
-        stack.enter_context(_prefect_at(url, login))
+        # Raised in the middle of Ray's start or of an import, an interrupt can hang or get lost.
+        with interruption() as interrupted:
+            theirs = os.environ.get("PREFECT_API_URL")
+            login = None if theirs else new_login()
+            url = theirs or stack.enter_context(temporary_server(verbose, login or ""))
+            try:
+                if stack.enter_context(cluster(config.ray_address, verbose)):
+                    ray_is_up()
+                if theirs:
+                    check_their_server(theirs)
+                stack.enter_context(_prefect_at(url, login))
+            finally:
+                if interrupted.is_set():
+                    raise KeyboardInterrupt
         yield
 
 
@@ -87,6 +101,7 @@ def health_problem(url: str, timeout_s: float = _STARTUP_S) -> Exception | None:
 @contextmanager
 def _prefect_at(url: str, login: str | None) -> Iterator[None]:
     from prefect import settings
+    from prefect.events.clients import NullEventsClient
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
@@ -96,7 +111,14 @@ def _prefect_at(url: str, login: str | None) -> Iterator[None]:
     }
     if login:
         patient[settings.PREFECT_API_AUTH_STRING] = login
-    with settings.temporary_settings(patient):
+        patient[settings.PREFECT_LOGGING_TO_API_ENABLED] = False
+    # The temporary server takes neither logs nor events, which nobody could read there.
+    unheard = (
+        patch.object(EventsWorker, "_client_override", (NullEventsClient, ()))
+        if login
+        else nullcontext()
+    )
+    with settings.temporary_settings(patient), unheard:
         try:
             yield
         finally:

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import Generic, TypeVar
 
 from httpx import HTTPError
+from prefect.exceptions import TerminationSignal
 
 from brainsweep.errors import BrainsweepError
 
@@ -38,5 +39,7 @@ class Handover(Generic[T]):
         except (RuntimeError, HTTPError) as error:
             cause = f"Prefect could not record the flow run ({error}); --verbose shows more"
             raise UnrecordedError(cause) from error
+        except TerminationSignal:  # SIGTERM, before the flow had begun to listen for it.
+            raise KeyboardInterrupt from None
         finally:
             self._value.reset(token)

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
 import socket
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
@@ -17,6 +19,13 @@ from brainsweep.flows.runtime.signals import keeping_handlers
 # Results never pass through Ray's object store: it holds the plan, and little else.
 _OBJECT_STORE_BYTES = 256 * 2**20
 _CONNECT_TIMEOUT_S = 5
+_WAITING_SHELL = "sh -c 'read nothing'"  # It ends when the node does, which holds its input.
+_AGENTS_PORTS = {
+    "METRICS_AGENT_PORT_NAME": -1,
+    "METRICS_EXPORT_PORT_NAME": -1,
+    "DASHBOARD_AGENT_LISTEN_PORT_NAME": -1,
+    "RUNTIME_ENV_AGENT_PORT_NAME": 9,  # It must be a real port, but no request is sent to it.
+}
 _UNUSED_FEATURES = (
     "enable_worker_prestart",
     "prestart_worker_first_driver",
@@ -25,8 +34,8 @@ _UNUSED_FEATURES = (
 
 
 @contextmanager
-def cluster(address: str | None, verbose: bool) -> Iterator[None]:
-    """Run an embedded Ray for the block, or join the cluster at the address.
+def cluster(address: str | None, verbose: bool) -> Iterator[bool]:
+    """Run an embedded Ray for the block, or join the cluster at the address. Yields which.
 
     A Ray that the calling program has already started is used, and left running.
     """
@@ -38,7 +47,7 @@ def cluster(address: str | None, verbose: bool) -> Iterator[None]:
     import ray
 
     if ray.is_initialized():
-        yield
+        yield False
         return
     logs: dict[str, Any] = {
         "logging_level": logging.INFO if verbose else logging.CRITICAL,
@@ -46,14 +55,14 @@ def cluster(address: str | None, verbose: bool) -> Iterator[None]:
     }
     earlier = set(_rays_processes())
     try:
-        with keeping_handlers():
+        with keeping_handlers(), patch("ray._private.utils.set_sigterm_handler"):
             if address is None:
                 _start_embedded(logs, verbose)
             else:
                 _join(address, logs)
-        yield
+        yield address is None
     finally:
-        # Ray forgets a node whose start was cut short, and its agents would stay for a minute.
+        # Ray forgets a node whose start was cut short, and its processes would stay.
         started = [process for process in _rays_processes() if process not in earlier]
         with keeping_handlers():
             ray.shutdown()
@@ -78,23 +87,52 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
 
 def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
     import ray
+    from ray._private import services
     from ray._private.node import Node
 
     # The API server asks cloud-metadata addresses where it runs, and no setting stops it. Nothing
     # here needs it or the autoscaler, and each costs seconds. These are private methods, so Ray's
     # version is pinned and a test watches the network.
     unwanted = ["start_api_server", "start_monitor", *([] if verbose else ["start_log_monitor"])]
-    with patch.multiple(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)):  # type: ignore[call-overload]
+    with (
+        patch.multiple(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)),  # type: ignore[call-overload]
+        patch.object(services, "start_ray_process", _without_agents(services.start_ray_process)),
+    ):
         try:
             ray.init(
                 address="local",
                 include_dashboard=False,
                 object_store_memory=_OBJECT_STORE_BYTES,
-                _system_config=dict.fromkeys(_UNUSED_FEATURES, False),
+                _system_config=dict.fromkeys(_UNUSED_FEATURES, False)
+                | {"enable_pipe_based_agent_to_parent_health_check": True},
                 **logs,
             )
         except Exception as error:  # Ray raises the bare kind.
             raise BrainsweepError(f"Ray did not start: {error}") from error
+
+
+def _without_agents(start: Callable[..., Any]) -> Callable[..., Any]:
+    """Have the node start a shell that only waits, in place of each of its two Python agents.
+
+    They serve metrics and runtime environments, which sweeps do not use. Each takes a second of CPU
+    to start, and on a busy machine the node gives up waiting for them.
+    """
+    raylet = import_module("ray._raylet")
+
+    def started(command: list[str], *more: Any, **options: Any) -> Any:
+        flags = dict(part.partition("=")[::2] for part in command)
+        if "--dashboard_agent_command" in flags:
+            # The node waits until each agent has noted its ports. -1 is for one that is not used.
+            for name, port in _AGENTS_PORTS.items():
+                raylet.persist_port(
+                    flags["--session_dir"], flags["--node_id"], getattr(raylet, name), port
+                )
+            command = [
+                re.sub("(?s)(?<=_agent_command=).*", _WAITING_SHELL, part) for part in command
+            ]
+        return start(command, *more, **options)
+
+    return started
 
 
 def _join(address: str, logs: dict[str, Any]) -> None:

@@ -9,8 +9,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
 def new_login() -> str:
@@ -39,10 +45,7 @@ def temporary_server(verbose: bool, login: str) -> Iterator[str]:
     Its database is its own, so that sweeps neither migrate the user's nor lock each other out.
     """
     with tempfile.TemporaryDirectory(prefix="brainsweep-prefect-") as home:
-        environment = server_environment(home, login) | {
-            "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
-            "PREFECT_SERVER_UI_ENABLED": "false",
-        }
+        environment = server_environment(home, login)
         output = sys.__stderr__ if verbose else subprocess.DEVNULL
         with socket.create_server(("127.0.0.1", 0)) as listener:
             port = listener.getsockname()[1]
@@ -69,9 +72,29 @@ def _leave_with_parent() -> None:
     os._exit(0)
 
 
+def _app() -> "FastAPI":
+    """Prefect's own routes for flows, tasks and artifacts, without the rest of its API.
+
+    Nobody can look at this server, and its other routes and its services take seconds to start.
+    """
+    from fastapi import Depends, FastAPI, Header, HTTPException
+    from prefect.server.api import artifacts, flow_runs, flows, task_runs
+
+    login = b"Basic " + b64encode(os.environ["PREFECT_SERVER_API_AUTH_STRING"].encode())
+
+    async def logged_in(authorization: str = Header("")) -> None:
+        if not secrets.compare_digest(authorization.encode(), login):
+            raise HTTPException(401)
+
+    app = FastAPI(dependencies=[Depends(logged_in)], openapi_url=None)
+    app.get("/api/admin/version")(lambda: version("prefect"))
+    for routes in (flows, flow_runs, task_runs, artifacts):
+        app.include_router(routes.router, prefix="/api")
+    return app
+
+
 async def _serve(descriptor: int) -> None:
     import uvicorn
-    from prefect.server.api.server import create_app
     from prefect.server.database import provide_database_interface
     from sqlalchemy.schema import CreateIndex, CreateTable
 
@@ -82,10 +105,12 @@ async def _serve(descriptor: int) -> None:
             await connection.execute(CreateTable(table))
             for index in table.indexes:  # Prefect declares some of them twice.
                 await connection.execute(CreateIndex(index, if_not_exists=True))
-    app = create_app(ephemeral=True, final=True)
+    app = _app()
     gc.freeze()
     gc.enable()
-    settings = uvicorn.Config(app, log_level="warning", timeout_keep_alive=60)
+    settings = uvicorn.Config(
+        app, log_level="warning", timeout_keep_alive=60, lifespan="off", ws="none"
+    )
     await uvicorn.Server(settings).serve([socket.socket(fileno=descriptor)])
 
 

@@ -4,9 +4,10 @@ import asyncio
 import gc
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from brainsweep import logs
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError, StoreError
 from brainsweep.flows.runtime import aws_credentials
+from brainsweep.flows.runtime.lingering import adopt_surroundings
 from brainsweep.flows.workers.progress_meter import Counts
 from brainsweep.flows.workers.shards import Shard
 from brainsweep.models.limits.leases import Leases, Report
@@ -48,6 +50,8 @@ class Setup:
     store_environment: Mapping[str, str]
     local_models: Mapping[str, Model]
     version: str
+    # The whole environment and the folder of a command that did not start this Ray.
+    surroundings: tuple[Mapping[str, str], str] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,15 +92,24 @@ class Actor:
         self._shards: set[asyncio.Task[None]] = set()
         self._log = logs.Buffer()
 
+    async def preload(self, modules: Sequence[str]) -> None:
+        """Import what a sweep will need, while there is nothing else to do."""
+        for module in modules:
+            import_module(module)
+        gc.freeze()
+
     async def start(self, setup: Setup, replacement: bool) -> None:
         address = ray.util.get_node_ip_address()  # type: ignore[no-untyped-call]
         node = f"{address}/{ray.get_runtime_context().get_node_id()[:8]}"
         if (here := version("brainsweep")) != setup.version:
             raise InputError(f"node {address} has brainsweep {here}; this is {setup.version}")
+        if setup.surroundings:
+            adopt_surroundings(*setup.surroundings)
         aws_credentials.adopt(setup.store_environment)
         os.environ.update(setup.environment)
         register_config(setup.config)
         store = await asyncio.to_thread(_shared_store, setup, address, replacement)
+        self._run = store, setup.plan.run_id
         opened, self._closing = asyncio.Event(), asyncio.Event()
         self._life = asyncio.create_task(self._live(setup, store, node, opened))
         self._life.add_done_callback(lambda _: opened.set())
@@ -136,6 +149,16 @@ class Actor:
         counts = worker.take_counts()
         spent, committed = models.spent_usd, worker.committed_usd
         return News(report, counts, spent, committed, models.stopped, self._log.take())
+
+    async def merge_own_files(self) -> None:
+        await self._worker.merge_own_files()
+
+    async def compact(self, tables: Sequence[str]) -> None:
+        """Merge these tables of the whole run. With none, merge the rest and store totals."""
+        from brainsweep.storage.compact import compact
+        from brainsweep.storage.tables import TABLES
+
+        await asyncio.to_thread(compact, *self._run, [TABLES[name] for name in tables])
 
     async def stop(self) -> tuple[list[str], list[logs.Entry]]:
         """Drop the trials under way, and store the finished ones.

@@ -6,9 +6,10 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
-from brainsweep.display.formatting import dollars
+from brainsweep.display.formatting import dollars, plural
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.cleanup import clean_brain, describe_leftovers
 from brainsweep.flows.context import Context
@@ -18,8 +19,7 @@ from brainsweep.flows.workers.pool import Pool
 from brainsweep.flows.workers.progress_meter import Counts, ProgressMeter
 from brainsweep.flows.workers.shards import ShardQueue, models_to_run, trials_in_flight
 from brainsweep.records.run_plan import Plan
-from brainsweep.report.summary import Summary, read_summary
-from brainsweep.storage.compact import compact
+from brainsweep.report.summary import Row
 from brainsweep.storage.files.objects import patiently
 
 # Shards sent beyond those that fill a worker, so that one slow trial never leaves it idle.
@@ -39,22 +39,29 @@ class Driver:
         self._meter = ProgressMeter(plan)
         self._problems: list[str] = []
 
-    async def drive(self, run_shard: RunShard) -> Summary:
-        """Work until the shards are done or the user stops it, and set `outcome`."""
+    async def drive(self, run_shard: RunShard) -> list[Row]:
+        """Work until done or stopped, set `outcome`, and return each model's scores."""
         await self._work(run_shard)
         interrupted = self._interrupted.is_set()
-        read = partial(read_summary, self._store, self.plan.run_id)
-        summary = await asyncio.to_thread(read if interrupted else partial(patiently, read))
-        complete = summary.graded == summary.planned
+        scores = await asyncio.to_thread(
+            self._scores if interrupted else partial(patiently, self._scores)
+        )
+        planned, graded, errors = (
+            sum(row[key] for row in scores) for key in ("planned", "graded", "errors")
+        )
         self.outcome = Outcome(
             self.plan.run_id,
-            "completed" if complete else "interrupted" if interrupted else "incomplete",
-            summary.planned,
-            summary.graded,
-            summary.errors,
+            "completed" if graded == planned else "interrupted" if interrupted else "incomplete",
+            planned,
+            graded,
+            errors,
             tuple(dict.fromkeys(self._problems)),
         )
-        return summary
+        return scores
+
+    def _scores(self) -> list[Row]:
+        with self._store.database([self.plan.run_id]) as database:
+            return database.rows("SELECT * EXCLUDE (run_id) FROM model_scores ORDER BY rank, model")
 
     async def _work(self, run_shard: RunShard) -> None:
         pool = self.pool
@@ -69,12 +76,18 @@ class Driver:
             finally:
                 await self._wind_down(work)
         self._problems += pool.stopped.values()
+        if pool.replaced:
+            self._problems.append(
+                f"{plural(pool.replaced, 'worker')} died or stopped answering. What was not yet "
+                "stored was run again, and its first calls are missing from the cost, which is "
+                "therefore a lower bound."
+            )
         if pool.budget.reached:
             limit, spent = self._config.max_cost, dollars(pool.budget.spent)
             self._problems.append(f"--max-cost {limit:g} was reached: {spent} spent")
         if not self._interrupted.is_set():
             try:
-                await asyncio.to_thread(compact, self._store, self.plan.run_id)
+                await pool.compact()
             except BrainsweepError as error:
                 self._problems.append(
                     f"the run's files were not merged, which loses nothing: {error}"
@@ -106,7 +119,7 @@ class Driver:
                 counted = pool.replaced
                 with suppress(BrainsweepError):
                     pool.counts = await asyncio.to_thread(self._stored_counts)
-            await pool.tick()
+            await pool.tick(work)
             self._show_progress()
         if work.done() and isinstance(failures := work.exception(), ExceptionGroup):
             raise failures.exceptions[0]
@@ -133,4 +146,5 @@ class Driver:
     def _show_progress(self) -> None:
         if self.context.watch is not None:
             pool = self.pool
-            self.context.watch(self._meter.progress(pool.counts, pool.stopped, time.monotonic()))
+            now = self._meter.progress(pool.counts, pool.stopped, time.monotonic())
+            self.context.watch(replace(now, workers_lost=pool.replaced))

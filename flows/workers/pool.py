@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import math
+import os
 import time
 from collections import Counter
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, Self
 
 import ray
@@ -29,10 +31,13 @@ from brainsweep.records.run_plan import Plan
 _log = logging.getLogger(__name__)
 _TICK_S = 0.25
 _STOP_TIMEOUT_S = 60
+_MERGE_EVERY_S = 20
+_WORKERS_TABLES = ("transcripts", "trials", "fixtures", "spend")
 _MOST_DEATHS_IN_A_ROW = 10
 _STORED_AFTER_S = 5
 _TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
 _DEATHS = (RayActorError, ActorUnschedulableError)  # The second: its node was lost first.
+_spares: dict[str, Any] = {}  # by node
 
 
 @dataclass(eq=False)
@@ -44,6 +49,7 @@ class _Handle:
     started: Any  # the ObjectRef of Actor.start
     deaths: int  # of the actors before it, since one last stored a graded trial
     first_graded_at: float = math.inf
+    merging: "asyncio.Task[None] | None" = None
     asking: "asyncio.Task[News | None] | None" = None
 
     async def call(self, method: str, *arguments: object) -> Any:
@@ -59,7 +65,9 @@ class _Handle:
 class Pool:
     """The workers of a sweep. Creating it starts them, without waiting; leaving it ends them."""
 
-    def __init__(self, plan: Plan, config: Config, store: str, *, resuming: bool) -> None:
+    def __init__(
+        self, plan: Plan, config: Config, store: str, *, resuming: bool, lingering: bool = False
+    ) -> None:
         self.size = _size(plan, config)
         self.counts: Counts = Counter()
         self.stopped: dict[str, str] = {}
@@ -68,7 +76,7 @@ class Pool:
         self.budget = Budget(config.max_cost, self.size)
         self._allocator = Allocator(config, self.size)
         self._leases = self._allocator.allocate({})
-        self._setup = ray.put(_setup(plan, config, store, self.size))
+        self._setup = ray.put(_setup(plan, config, store, self.size, lingering))
         self._handles = [self._launch(index, deaths=0) for index in range(self.size)]
 
     def __enter__(self) -> Self:
@@ -87,8 +95,11 @@ class Pool:
             except _DEATHS as death:
                 self._replace(handle, death)
 
-    async def tick(self) -> None:
-        """Hand out limits and budget, and take in the news. A silent worker holds up no other."""
+    async def tick(self, work: "asyncio.Task[None]") -> None:
+        """Hand out limits and budget, and take in the news. A silent worker holds up no other.
+
+        It takes a quarter of a second, or until the work is done.
+        """
         for handle in self._handles:
             if handle.asking is None:
                 leases = self._leases.pop(handle.index, None)
@@ -96,7 +107,9 @@ class Pool:
                     leases, self.budget.allowance(handle.index), halt=self.budget.reached
                 )
                 handle.asking = asyncio.create_task(self._exchange(handle, orders))
-        await asyncio.sleep(_TICK_S)
+            if handle.merging is None or handle.merging.done():
+                handle.merging = asyncio.create_task(self._merge_later(handle))
+        await asyncio.wait([work], timeout=_TICK_S)
         reports = {}
         for handle in self._handles:
             if handle.asking is not None and handle.asking.done():
@@ -118,7 +131,28 @@ class Pool:
                 raise end
         return [source_id for end in ends if isinstance(end, list) for source_id in end]
 
+    async def compact(self) -> None:
+        """Have the stopped workers merge the run's files, each some of its tables."""
+        shares = [_WORKERS_TABLES[index :: self.size] for index in range(self.size)]
+        merges = [
+            one.call("compact", own) for one, own in zip(self._handles, shares, strict=True) if own
+        ]
+        try:
+            await asyncio.gather(*merges)
+            await self._handles[0].call("compact", ())
+        except _DEATHS:
+            raise BrainsweepError("a worker was lost; `brainsweep compact` finishes it") from None
+
+    async def _merge_later(self, handle: _Handle) -> None:
+        await asyncio.sleep(_MERGE_EVERY_S)
+        try:
+            await handle.call("merge_own_files")
+        except (BrainsweepError, RayError) as error:  # Nothing is lost, and it is tried again.
+            _log.warning("Worker %d did not merge its files: %s", handle.index, error)
+
     async def _stop(self, handle: _Handle) -> Any:
+        if handle.merging is not None:
+            handle.merging.cancel()
         if handle.asking is not None:
             await asyncio.gather(handle.asking, return_exceptions=True)
         self._hear(handle, await handle.call("exchange", Orders(None, 0.0, halt=True)))
@@ -171,15 +205,28 @@ class Pool:
         # After a death, try the next node: Ray can take half a minute to notice a lost one.
         node = nodes[(index + deaths) % len(nodes)]["NodeID"]
         _log.info("Worker %d starts on node %s.", index, node[:8])
-        remote: Any = ray.remote(Actor)
-        actor = remote.options(
-            num_cpus=0,  # Workers mostly wait on models, and a busy cluster must not starve them.
-            # Ray ignores a soft affinity of an actor without resources, and picks any node.
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
-            max_concurrency=100_000,
-            enable_task_events=False,
-        ).remote()
+        actor = _spares.pop(node, None) or _new_actor(node)
         return _Handle(index, actor, actor.start.remote(self._setup, deaths > 0), deaths)
+
+
+def start_spare(*modules: str) -> None:
+    """Start an actor for the next pool, so that its imports overlap with whatever comes first."""
+    node = _working_nodes()[0]["NodeID"]
+    if node not in _spares:
+        _spares.clear()  # Any other was of a Ray that has ended.
+        _spares[node] = _new_actor(node)
+        _spares[node].preload.remote(["brainsweep.brain.builtin.builtin_brain", *modules])
+
+
+def _new_actor(node: str) -> Any:
+    remote: Any = ray.remote(Actor)
+    return remote.options(
+        num_cpus=0,  # Workers mostly wait on models, and a busy cluster must not starve them.
+        # Ray ignores a soft affinity of an actor without resources, and picks any node.
+        scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+        max_concurrency=100_000,
+        enable_task_events=False,
+    ).remote()
 
 
 def _working_nodes() -> list[dict[str, Any]]:
@@ -198,7 +245,7 @@ def _size(plan: Plan, config: Config) -> int:
     return min(wanted, plan.slots)
 
 
-def _setup(plan: Plan, config: Config, store: str, workers: int) -> Setup:
+def _setup(plan: Plan, config: Config, store: str, workers: int, lingering: bool) -> Setup:
     from brainsweep.flows.workers.local_models import start_local_models
 
     return Setup(
@@ -210,4 +257,5 @@ def _setup(plan: Plan, config: Config, store: str, workers: int) -> Setup:
         store_environment=aws_credentials.of_the_driver() if store.startswith("s3://") else {},
         local_models=start_local_models(config),
         version=version("brainsweep"),
+        surroundings=(dict(os.environ), str(Path.cwd())) if lingering else None,
     )

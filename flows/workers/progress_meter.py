@@ -22,6 +22,7 @@ class ProgressMeter:
         for planned in plan.cases:
             self._planned.update(dict.fromkeys(planned.models, planned.repetitions))
         self._start: tuple[float, Counter[str]] | None = None
+        self._shown: Progress | None = None
 
     def progress(self, counts: Counts, stopped: Container[str], now: float) -> Progress:
         done: Counter[str] = Counter()
@@ -36,7 +37,7 @@ class ProgressMeter:
             if model not in stopped
         ]
         known = going and all(gained > 0 for _, gained in going)
-        return Progress(
+        latest = Progress(
             self._run_id,
             self._planned.total(),
             statuses["passed"],
@@ -44,3 +45,7 @@ class ProgressMeter:
             statuses["error"],
             max(left * (now - since) / gained for left, gained in going) if known else None,
         )
+        # A lost worker's unstored trials leave the counts, and come back when they are run again.
+        if self._shown is None or latest.done >= self._shown.done:
+            self._shown = latest
+        return self._shown

@@ -88,6 +88,9 @@ class Worker:
     def left_behind(self) -> list[str]:
         return self._attempts.brain.left_behind
 
+    async def merge_own_files(self) -> None:
+        await asyncio.to_thread(self._writer.merge_own_files)
+
     def record_spend(self) -> None:
         for spend in self._models.drain_spend():
             self._writer.add_spend(spend)

@@ -55,6 +55,16 @@ def register(secret: str) -> None:
         _secrets = sorted({*_secrets, *spellings}, key=len, reverse=True)
 
 
+def known_secrets() -> list[str]:
+    return list(_secrets)
+
+
+def replace_secrets(secrets: list[str]) -> None:
+    """Take over another process's `known_secrets`, and forget all others."""
+    global _secrets
+    _secrets = secrets
+
+
 def redact(text: str) -> str:
     for secret in _secrets:
         text = text.replace(secret, REDACTED)

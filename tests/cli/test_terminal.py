@@ -3,7 +3,6 @@
 import io
 import re
 
-import pytest
 from rich.console import Console
 
 from brainsweep.records.progress import Progress
@@ -30,21 +29,24 @@ async def test_a_rate_comes_with_its_interval_its_counts_and_what_errors_allow(s
     print_summary(read_summary(swept.store, swept.plan.run_id), console)
 
     lines = [" ".join(line.split()) for line in console.file.getvalue().splitlines()]
-    assert "openai/patchy 100% 34.2%–100% 2 2 2 4 0" in lines
+    assert "openai/patchy 100% 34.2%–100% 34.2%–100% 2 2 2 4 0" in lines
     assert "openai/patchy: its 2 ungraded trials allow any rate from 50.0% to 100%." in lines
     assert "openai/patchy: execute stage, 2 trials" in lines
     assert "Cost: unknown" in lines
 
 
-@pytest.mark.parametrize(("cases", "explained"), [(1, False), (2, True), (20, False)])
-def test_the_wide_interval_of_a_few_cases_is_explained(tmp_path, cases, explained):
+def test_both_intervals_are_named_and_a_partial_run_says_what_it_covers(tmp_path):
     store = open_store(str(tmp_path))
-    add_run(store, {"m": {f"C{n}": "PPPPP" for n in range(cases)}}, run_id="r")
+    whole = dict.fromkeys("ABCD", "P" * 10)
+    add_run(store, {"m": whole, "n": whole | dict.fromkeys("BCD", "." * 10)}, run_id="r")
     console = screen(width=200)
 
     print_summary(read_summary(store, "r"), console)
 
-    assert ("add cases to narrow it" in console.file.getvalue()) is explained
+    text = " ".join(console.file.getvalue().split())
+    assert "on these cases on cases like these" in text
+    assert "m 100% 91.2%–100% 45.4%–100% 40 40" in text
+    assert "n: its rate covers only 1 of 4 cases (25.0%)." in text
 
 
 async def test_a_models_markup_and_escape_codes_stay_text(sweep):

@@ -68,10 +68,10 @@ def test_the_readmes_case_passes(tmp_path):
 
 
 @pytest.mark.stack
-def test_the_readmes_first_steps_work_as_written(tmp_path):
+def test_the_readmes_first_steps_work_as_written(tmp_path, lingering):
     printed = {}
     for arguments in commands(blocks(README, "sh")[1]):
-        done = brainsweep(*arguments, cwd=tmp_path)
+        done = brainsweep(*arguments, cwd=tmp_path, env=lingering)
         assert done.returncode == 0, done.stderr
         printed[arguments[0]] = done.stdout
 

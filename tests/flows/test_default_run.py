@@ -54,7 +54,8 @@ def test_a_default_run_keeps_to_loopback_past_a_proxy_and_leaves_no_process(tmp_
     assert not re.search(r"\x1b|Traceback|INFO|WARN|pid=", driver.stderr)
 
 
-def test_ctrl_c_while_ray_is_starting_leaves_no_process(tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_while_ray_is_starting_exits_3_and_leaves_no_process(tmp_path, stop):
     with Driver("run", TWIN, "-m", "baseline/retriever", cwd=tmp_path) as driver:
 
         def node_has_agents():
@@ -62,7 +63,7 @@ def test_ctrl_c_while_ray_is_starting_leaves_no_process(tmp_path):
                 return any(one.name() == "raylet" and one.children() for one in driver.family())
 
         driver.until(node_has_agents, "Ray's agents")
-        os.killpg(driver.process.pid, signal.SIGINT)
+        (os.killpg if stop == signal.SIGINT else os.kill)(driver.process.pid, stop)
 
         assert driver.wait(60) == 3
         assert not driver.survivors()

@@ -1,7 +1,7 @@
 """A sweep into MinIO with things breaking under it. Tests run it short; the benchmark, in full."""
 
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 import psutil
@@ -29,14 +29,6 @@ class Tally:
     allowed_calls: int
 
 
-def _may_linger(process):
-    """Ray's two idle agents take a minute to notice that their node is gone."""
-    try:
-        return process.name().startswith(("ray::Dashboard", "ray::RuntimeEnv"))
-    except psutil.NoSuchProcess:
-        return True
-
-
 class Chaos(ExitStack):
     def __init__(self, folder, endpoint, minio, trials, cluster=None):
         super().__init__()
@@ -59,14 +51,40 @@ class Chaos(ExitStack):
         """Wait until this share of the trials has been put to the judge."""
         self.driver.until(lambda: self.endpoint.calls["lenient"] >= share * self.trials, "progress")
 
-    def kill_actor(self, pick=lambda actors: actors[0]):
+    def _actor(self, pick):
         hosts = [node.pid for node in self.cluster.nodes if node.alive] if self.cluster else []
 
         def actors():
             return [one for pid in hosts or [self.driver.process.pid] for one in actors_below(pid)]
 
-        pick(self.driver.until(actors, "an actor")).kill()
+        return pick(self.driver.until(actors, "an actor"))
+
+    def kill_actor(self, pick=lambda actors: actors[0]):
+        self._actor(pick).kill()
         self._allow(workers=1)
+
+    def freeze_actor(self, seconds, pick=lambda actors: actors[0]):
+        """SIGSTOP, and SIGCONT unless it has been replaced meanwhile."""
+        actor = self._actor(pick)
+        self._allow(workers=1)
+        with suppress(psutil.NoSuchProcess):
+            actor.suspend()
+            time.sleep(seconds)
+            actor.resume()
+
+    def kill_compact(self, after):
+        """Start `compact` beside the sweep, and kill it this long after it has begun."""
+        with Driver("compact", "--store", self.minio.store, cwd=self._folder, env=self._env) as one:
+
+            def began():
+                with suppress(psutil.Error):
+                    return (
+                        one.process.poll() is not None
+                        or psutil.Process(one.process.pid).net_connections()
+                    )
+
+            wait_for(began, "compact to begin")
+            time.sleep(after)
 
     def kill_node(self):
         self.cluster.nodes[1].kill()
@@ -78,7 +96,7 @@ class Chaos(ExitStack):
         self.driver.process.kill()
         killed = time.monotonic()
         self._allow(workers=2)
-        wait_for(lambda: all(map(_may_linger, self.driver.survivors())), "its processes to go")
+        wait_for(lambda: not self.driver.survivors(), "its processes to go")
         wait_for(lambda: time.monotonic() > max(killed, *self.endpoint.times[-1:]) + 2, "quiet")
         return max(0.0, self.endpoint.times[-1] - killed)
 

@@ -25,6 +25,7 @@ from brainsweep.cli.results.report_commands import report, view
 from brainsweep.cli.results.review_command import review
 from brainsweep.cli.results.show_command import show
 from brainsweep.cli.results.store_commands import compact, runs, sql
+from brainsweep.cli.sweeps.engines_command import engines
 from brainsweep.cli.sweeps.follow_up_commands import extend, regrade, resume
 from brainsweep.cli.sweeps.run_command import run
 from brainsweep.cli.sweeps.schedule_command import schedule
@@ -63,6 +64,7 @@ app.command()(init)
 app.command()(draft)
 app.command()(schema)
 app.add_typer(schedule, name="schedule")
+app.add_typer(engines)
 app.add_typer(brain)
 
 

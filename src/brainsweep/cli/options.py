@@ -34,6 +34,15 @@ Concurrency = Annotated[
 ]
 Workers = Annotated[int | None, Option(help="Ray actors that run trials.")]
 RayAddress = Annotated[str | None, Option(help="An existing Ray cluster, as HOST:PORT.")]
+Linger = Annotated[
+    float,
+    Option(
+        min=0,
+        max=24 * 60,
+        envvar="BRAINSWEEP_LINGER",
+        help="Keep Prefect and Ray up this many minutes, for the next command with this flag.",
+    ),
+]
 MaxCost = Annotated[float | None, Option(help="Stop, resumably, once this many USD are spent.")]
 
 Suite = Annotated[str | None, Option(help="The built-in suite: core (the default) or horizon.")]

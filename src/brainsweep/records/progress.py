@@ -11,6 +11,7 @@ class Progress:
     failed: int
     errors: int
     seconds_left: float | None = None
+    workers_lost: int = 0
 
     @property
     def done(self) -> int:

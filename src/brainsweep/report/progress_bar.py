@@ -39,7 +39,7 @@ class _Lines:
             self._console.print(f"Run {now.run_id}: {plural(now.planned, 'trial')} planned")
             if now.done:
                 self._console.print(_describe(now))
-        elif due and now.done != self._last.done:
+        elif (due and now.done != self._last.done) or now.workers_lost > self._last.workers_lost:
             self._console.print(_describe(now))
         else:
             return
@@ -49,4 +49,5 @@ class _Lines:
 def _describe(now: Progress) -> str:
     counts = f"{now.passed:,} passed, {now.failed:,} failed, {plural(now.errors, 'error')}"
     left = f", {timedelta(seconds=round(now.seconds_left))} left" if now.seconds_left else ""
-    return f"{now.done:,}/{now.planned:,} done: {counts}{left}"
+    lost = f"; {plural(now.workers_lost, 'worker')} lost and replaced" if now.workers_lost else ""
+    return f"{now.done:,}/{now.planned:,} done: {counts}{left}{lost}"

@@ -15,6 +15,7 @@ def resume(
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
     max_cost: options.MaxCost = None,
+    linger: options.Linger = 0,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -32,7 +33,7 @@ def resume(
         plan, here, connections=config is not None, concurrency=concurrency, max_cost=max_cost
     )
     context = Context(settings, history, verbose=verbose)
-    run_and_print(restored_plan(plan), context, config, as_json=as_json)
+    run_and_print(restored_plan(plan), context, config, as_json=as_json, linger=linger)
 
 
 def extend(
@@ -49,6 +50,7 @@ def extend(
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
     max_cost: options.MaxCost = None,
+    linger: options.Linger = 0,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -75,7 +77,7 @@ def extend(
         max_cost=max_cost,
     )
     context = Context(settings, history, verbose=verbose)
-    run_and_print(restored_plan(plan), context, config, as_json=as_json)
+    run_and_print(restored_plan(plan), context, config, as_json=as_json, linger=linger)
 
 
 def regrade(
@@ -92,6 +94,7 @@ def regrade(
     workers: options.Workers = None,
     ray_address: options.RayAddress = None,
     max_cost: options.MaxCost = None,
+    linger: options.Linger = 0,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -118,4 +121,6 @@ def regrade(
     plan, notes = plan_regrade(parent, settings, cases or (), asks_again=judge is not None)
     for note in notes:
         say(make_console(stderr=True), note, "yellow")
-    run_and_print(plan, Context(settings, history, verbose=verbose), config, as_json=as_json)
+    run_and_print(
+        plan, Context(settings, history, verbose=verbose), config, as_json=as_json, linger=linger
+    )

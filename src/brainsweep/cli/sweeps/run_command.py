@@ -58,6 +58,7 @@ def run(
     junit: options.Junit = None,
     markdown: options.Markdown = None,
     dry_run: DryRun = False,
+    linger: options.Linger = 0,
     as_json: options.Json = False,
     verbose: options.Verbose = False,
 ) -> None:
@@ -97,4 +98,6 @@ def run(
     if dry_run:
         print_estimate(plan, settings, as_json=as_json)
     else:
-        run_and_print(plan, context, config, as_json=as_json, junit=junit, markdown=markdown)
+        run_and_print(
+            plan, context, config, as_json=as_json, linger=linger, junit=junit, markdown=markdown
+        )

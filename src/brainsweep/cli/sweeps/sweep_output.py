@@ -6,6 +6,7 @@ import signal
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from rich.console import Console
 from typer import Exit
 
 from brainsweep.cases.horizon_cases import climbs
@@ -16,7 +17,7 @@ from brainsweep.display.formatting import count, plural
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.climb import climb
 from brainsweep.flows.context import Context
-from brainsweep.flows.run import run_plan
+from brainsweep.flows.run import RunResult, run_plan
 from brainsweep.records.progress import Progress
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
@@ -32,6 +33,7 @@ def run_and_print(
     config_file: Path | None,
     *,
     as_json: bool,
+    linger: float = 0,
     junit: Path | None = None,
     markdown: Path | None = None,
 ) -> None:
@@ -51,7 +53,7 @@ def run_and_print(
 
             plan, context = climb(plan, replace(context, watch=watch))
             resume = _resume_command(plan, config, config_file)
-            result = run_plan(plan, context)
+            result = _run(plan, context, linger, err)
     except InputError:
         raise
     except (BrainsweepError, KeyboardInterrupt) as error:
@@ -89,6 +91,18 @@ def run_and_print(
             context.store, plan.run_id, config.fail_under, junit=junit, markdown=markdown
         )
     raise Exit(outcome.exit_code)
+
+
+def _run(plan: Plan, context: Context, linger: float, console: Console) -> RunResult:
+    # The logs of lingering engines reach no terminal, and a cluster of the user's is up anyway.
+    if linger and not context.verbose and context.config.ray_address is None:
+        from brainsweep.flows.keeper import run_lingering
+
+        if result := run_lingering(plan, context, linger):
+            stay = f"Prefect and Ray stay up for {linger:g} min"
+            say(console, f"{stay}. To end them now: brainsweep engines stop", "dim")
+            return result
+    return run_plan(plan, context)
 
 
 def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:

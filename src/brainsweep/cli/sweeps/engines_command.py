@@ -1,0 +1,29 @@
+"""`brainsweep engines`: see and end the Prefect and Ray that --linger keeps up."""
+
+import typer
+
+engines = typer.Typer(name="engines", invoke_without_command=True)
+
+
+@engines.callback()
+def show(context: typer.Context) -> None:
+    """Show the Prefect and Ray that --linger keeps up."""
+    from brainsweep.flows.runtime.lingering import keepers
+
+    if context.invoked_subcommand is None:
+        lines = [
+            f"Process {one.pid} keeps Prefect and Ray up for {one.seconds_left:.0f} s more."
+            for one in keepers()
+        ]
+        print("\n".join(lines) or "No engines linger.")
+
+
+@engines.command()
+def stop() -> None:
+    """End them now."""
+    from brainsweep.flows.runtime import lingering
+
+    found = lingering.keepers()
+    for keeper in found:
+        lingering.stop(keeper)
+    print("Prefect and Ray have ended." if found else "No engines linger.")
