@@ -80,7 +80,8 @@ def preflight(plan: Plan, context: Context) -> None:
     if store.has_run(plan.run_id):
         store.refuse_other_drivers([plan.run_id, *store.children(plan.run_id, "confirmation")])
     if (brain := context.config.brain) is not None:
-        asyncio.run(connect.preflight(brain, [planned.case for planned in plan.cases]))
+        cases = [planned.case for planned in plan.cases]
+        asyncio.run(connect.preflight(brain, cases, needs_tools=context.config.needs_tools))
 
 
 def settle(

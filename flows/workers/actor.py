@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import ray
 
 from brainsweep import logs
+from brainsweep.calls import source_files
 from brainsweep.config.schema import Config
 from brainsweep.errors import InputError, StoreError
 from brainsweep.flows.runtime import aws_credentials
@@ -52,6 +53,7 @@ class Setup:
     version: str
     # The whole environment and the folder of a command that did not start this Ray.
     surroundings: tuple[Mapping[str, str], str] | None
+    code: source_files.Bundle  # the team's own files, for a node that lacks them
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +110,7 @@ class Actor:
         aws_credentials.adopt(setup.store_environment)
         os.environ.update(setup.environment)
         register_config(setup.config)
+        source_files.unpack(setup.code)
         store = await asyncio.to_thread(_shared_store, setup, address, replacement)
         self._run = store, setup.plan.run_id
         opened, self._closing = asyncio.Event(), asyncio.Event()

@@ -17,6 +17,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from brainsweep import logs
 from brainsweep.brain import connect
+from brainsweep.calls import source_files
 from brainsweep.config.schema import Config
 from brainsweep.errors import BrainsweepError
 from brainsweep.flows.runtime import aws_credentials
@@ -237,7 +238,7 @@ def _working_nodes() -> list[dict[str, Any]]:
 
 
 def _size(plan: Plan, config: Config) -> int:
-    if config.brain is not None and config.brain.needs_one_worker:
+    if (brain := config.brain_as_shared) is not None and brain.needs_one_worker:
         return 1
     nodes = _working_nodes()
     cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
@@ -258,4 +259,16 @@ def _setup(plan: Plan, config: Config, store: str, workers: int, lingering: bool
         local_models=start_local_models(config),
         version=version("brainsweep"),
         surroundings=(dict(os.environ), str(Path.cwd())) if lingering else None,
+        code=source_files.bundle(_own_folders(plan, config) if config.ray_address else ()),
     )
+
+
+def _own_folders(plan: Plan, config: Config) -> set[Path]:
+    """The folders of the team's code that this run calls."""
+    entries = [config.models[name] for name in config.model if name in config.models]
+    mappings = config.brain.mappings.values() if config.brain else ()
+    checks = [check for one in plan.cases[:1] for check in one.case.config_checks]
+    named = [one.python for one in entries] + [one.python for one in mappings]
+    files = map(source_files.file_of, filter(None, named + [one.python for one in checks]))
+    roots = {source_files.root_of(file) for file in files if file}
+    return roots | {Path(one.cwd) for one in entries if one.cwd}

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, quote_plus, unquote
@@ -27,6 +27,7 @@ _STAND_IN = re.compile(
 _secrets: list[str] = []
 
 _REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_PLACEHOLDER = re.compile(r"\{\{\s*\w+\s*\}\}")
 _SECRET_NAME = re.compile(
     r"(?i)(?:key|token|secret|passw(?:or)?d|credentials?|auth|authorization|cookie|signature)$"
 )
@@ -118,6 +119,10 @@ def storable_settings(config: "Config") -> dict[str, Any]:
 
 def _storable(key: str, value: Any) -> Any:
     match key, value:
+        case "ingest" | "fetch" | "search" | "delete", dict() if value["http"]:
+            return value | {"http": _request(value["http"])}
+        case "http", dict():
+            return _request(value)
         case "headers", dict():
             return {name: _unless_plain(name, text) for name, text in value.items()}
         case "env", dict():
@@ -136,10 +141,30 @@ def _storable(key: str, value: Any) -> Any:
     return value
 
 
+def _request(http: dict[str, Any]) -> dict[str, Any]:
+    """A team's own request. Its long words choose a variant, unless they have digits as keys do."""
+
+    def suspected(name: str, value: str) -> str:
+        keyed = any(re.search(r"\d.*\d", word) for word in _LONG_WORD.findall(value))
+        return _unless_plain(name, value) if keyed or _SECRET_NAME.search(name) else value
+
+    def within(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: within(key, item) for key, item in value.items()}
+        return _hide(value) if isinstance(value, str) and _SECRET_NAME.search(name) else value
+
+    return http | {
+        "url": _address(http["url"], suspected),
+        "headers": {name: suspected(name, text) for name, text in http["headers"].items()},
+        "body": within("", http["body"]),
+    }
+
+
 def _hide(value: str) -> str:
     """A value stays if its references are all that it has to hide."""
-    words = _LONG_WORD.findall(_REFERENCE.sub(" ", value))
-    if not value or (references(value) and not words):
+    written = _PLACEHOLDER.sub(" ", _REFERENCE.sub(" ", value))
+    words = _LONG_WORD.findall(written)
+    if not value or (written != value and not words):
         return value
     for secret in (_SCHEME.sub("", value, count=1), unquote(value), *words):
         register(secret)
@@ -156,9 +181,9 @@ def _unless_plain(name: str, value: str) -> str:
     return _hide(value) if suspect or _SECRET_NAME.search(name) else value
 
 
-def _address(text: str) -> str:
+def _address(text: str, hidden: Callable[[str, str], str] = _unless_plain) -> str:
     text = _USERINFO.sub(lambda found: (found[1] or "") + _hide(found[2]), text)
-    return _QUERY.sub(lambda found: f"{found[1]}={_unless_plain(found[1], found[2])}", text)
+    return _QUERY.sub(lambda found: f"{found[1]}={hidden(found[1], found[2])}", text)
 
 
 def _argument(before: str, argument: str) -> str:
