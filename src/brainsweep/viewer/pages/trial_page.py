@@ -9,7 +9,7 @@ from brainsweep.storage.files.layout import ALL_SLOTS
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.reviews import LONGEST_NOTE, read_reviews, standing_review
 from brainsweep.storage.store import Store
-from brainsweep.viewer.pages.faults import Faults
+from brainsweep.viewer.pages.blame import Faults
 from brainsweep.viewer.pages.page import Page, Query, Row, planned_run
 
 
