@@ -48,7 +48,7 @@ _TRAITS = (
         "delivery vehicle",
         ("The delivery vehicle of {0} is {1}.", "{0} relies on {1} as its delivery vehicle."),
         ("brings orders by water", "brings orders over land"),
-        ("a barge,a ferry,a tugboat,a schooner", "a van,a lorry,a tram,a motorcycle"),
+        ("a barge,a ferry,a tugboat,a schooner", "a van,a lorry,a pickup truck,a motorcycle"),
     ),
     _Trait(
         "audit month",
@@ -94,7 +94,9 @@ _TRAITS = (
     ),
 )
 _SAME = ("{0} has the same {noun} as {1}.", "For its {noun}, {0} is no different from {1}.")
-_BORROWED_SHARE = 0.3
+_BORROWED_SHARE = 0.09  # for each level, of the facts that refer to another supplier's
+_MOST_BORROWED = 0.9
+_RECENT = 8  # A fact refers to one of the last few drawn, which makes long chains.
 
 _Sides = dict[str, list[int]]  # for each supplier, the side that it is on in each trait
 
@@ -121,6 +123,7 @@ def invent(rng: Random, level: int) -> World:
         missing.add((suppliers[broken], rng.randrange(1, len(traits))))
 
     pages, borrowed = [], set()
+    borrowed_share = min(_BORROWED_SHARE * (level + 1), _MOST_BORROWED)
     for number, trait in enumerate(traits):
         lines, values = [], [side.split(",") for side in trait.values]
         told: tuple[list[str], list[str]] = [], []
@@ -128,9 +131,9 @@ def invent(rng: Random, level: int) -> World:
             side = sides[supplier][number]
             if (supplier, number) in missing:
                 continue
-            if level > 1 and told[side] and rng.random() < _BORROWED_SHARE:
+            if level > 1 and told[side] and rng.random() < borrowed_share:
                 borrowed.add((supplier, number))
-                other = pick(rng, told[side])
+                other = pick(rng, told[side][-_RECENT:])
                 lines.append(pick(rng, _SAME).format(supplier, other, noun=trait.noun))
             else:
                 lines.append(pick(rng, trait.forms).format(supplier, pick(rng, values[side])))

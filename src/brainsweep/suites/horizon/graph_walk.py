@@ -5,7 +5,8 @@ from random import Random
 from brainsweep.suites.horizon import world
 from brainsweep.suites.horizon.world import Asked, World, pick
 
-GROWTH = 1.55  # of the legs of a journey, and with them the depots
+GROWTH = 1.8  # of the legs of a journey
+_MAP_GROWTH = 1.55  # of the depots: slower, so that the work grows faster than the reading
 
 BRIEFING = """\
 Each depot has one road, one rail and one barge route, which leads to one or two depots. Routes \
@@ -35,7 +36,8 @@ _Network = dict[_Route, list[str]]
 
 def invent(rng: Random, level: int) -> World:
     hops = max(level, world.grown(1, GROWTH, level))
-    depots = world.names(rng, 18 * hops if level > 1 else 3)
+    extent = max(level, world.grown(1, _MAP_GROWTH, level))
+    depots = world.names(rng, 18 * extent if level > 1 else 3)
     modes = _MODES if level > 1 else (pick(rng, _MODES),)
     network: _Network = {}
 
@@ -54,7 +56,8 @@ def invent(rng: Random, level: int) -> World:
         for mode in legs:
             room = 2 * (level - 1) - len(holding)
             for place, depot in enumerate(holding):
-                network.setdefault((depot, mode), draw(depot, place < room))
+                if (depot, mode) not in network:
+                    network[depot, mode] = draw(depot, place < room)
                 used[-1].add((depot, mode))
             holding = list(dict.fromkeys(to for one in holding for to in network[one, mode]))
     for route in ((depot, mode) for depot in depots for mode in modes):
@@ -63,7 +66,7 @@ def invent(rng: Random, level: int) -> World:
 
     # Every instance lacks some routes, so that a gap does not mark the unanswerable ones.
     idle = sorted(network.keys() - set().union(*used))
-    missing = rng.sample(idle, hops - 1)
+    missing = rng.sample(idle, min(extent - 1, len(idle)))
     if (broken := world.pick_unanswerable(rng, level)) is not None:
         missing[:1] = rng.sample(sorted(used[broken] - used[1 - broken]) or idle, 1)
     for route in missing:

@@ -6,7 +6,8 @@ from random import Random
 from brainsweep.suites.horizon import world
 from brainsweep.suites.horizon.world import Asked, World, pick, written_date
 
-GROWTH = 1.66  # of the trips in a question, and with them the rules
+GROWTH = 1.9  # of the trips in a question
+_POLICY_GROWTH = 1.66  # of the rules: slower, so that the work grows faster than the reading
 
 BRIEFING = """\
 Each trip earns the allowance of exactly one rule. A rule applies to a trip if all that it names \
@@ -64,12 +65,13 @@ class _Rule:
 
 def invent(rng: Random, level: int) -> World:
     count = max(level, world.grown(1, GROWTH, level))
+    extent = max(level, world.grown(1, _POLICY_GROWTH, level))
     purposes = rng.sample(_PURPOSES, 3 if level == 1 else min(level - 1, len(_PURPOSES)))
     sites = world.names(rng, min(level + 1, 6))
     rules: dict[str, list[_Rule]] = {}
     for purpose in purposes:
         # First days differ, so that no two rules tie; the first rule leaves no trip uncovered.
-        many = 12 * count // len(purposes) // (2 if level < 4 else 1) if level > 1 else 0
+        many = 12 * extent // len(purposes) // (2 if level < 4 else 1) if level > 1 else 0
         days = rng.sample(range(1, max(_DAYS, 2 * many)), many)
         rules[purpose] = [_Rule(0, purpose, 0, rng.randrange(101, 980))]
         rules[purpose] += [_rule(rng, purpose, day, sites) for day in days]
