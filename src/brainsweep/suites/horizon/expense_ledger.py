@@ -11,9 +11,10 @@ GROWTH = 2.1  # of the entries, and with them the corrections
 BRIEFING = """\
 Ledger entries (E...) are changed by corrections (C...), which stand on other pages. A correction \
 gives a new amount, moves an entry to another project, or cancels an entry. It may also give a new \
-amount for another correction, or cancel one. Whatever is cancelled has no effect at all, so \
-cancelling a cancellation restores what that had cancelled. If an entry that counts has no amount, \
-and no correction in force supplies one, the total cannot be known."""
+amount for another correction, which then applies in its place, or cancel one. Whatever is \
+cancelled has no effect at all, even if it is also restated or moved, so cancelling a cancellation \
+restores what that had cancelled. If an entry that counts has no amount, and no correction in \
+force supplies one, the total cannot be known."""
 
 _GOODS = ("travel", "printing", "catering", "software", "freight", "repairs", "training", "tools")
 _ENTRIES = (
