@@ -100,7 +100,7 @@ def _unfilled(case: Case, spec: FixtureSpec) -> Iterator[_Pitfall]:
             if (
                 invented
                 and telling
-                and found[0] != f"<{name}>"
+                and found[0].removeprefix("$") != f"<{name}>"
                 and location[0] != "execution_instructions"
             ):
                 yield f"{found[0]} is never filled in: write <{name}>", location, found[0]
