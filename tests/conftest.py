@@ -21,6 +21,12 @@ os.environ.update(
 )
 
 
+def pytest_collection_modifyitems(items):
+    """Files that start engines go first, so that no process is left alone with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("stack")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))

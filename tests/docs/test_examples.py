@@ -31,7 +31,8 @@ def parse(command, arguments):
     """Raises on an unknown command or flag, or a value of the wrong kind."""
     if arguments and arguments[0] in getattr(command, "commands", ()):
         return parse(command.commands[arguments[0]], arguments[1:])
-    assert not hasattr(command, "commands") or arguments[0].startswith("-"), arguments
+    if hasattr(command, "commands"):
+        assert arguments[0].startswith("-") if arguments else command.invoke_without_command
     return command.make_context("brainsweep", arguments)
 
 

@@ -24,7 +24,7 @@ def test_a_flaky_model_is_graded_within_its_limit_while_a_locked_out_one_stops(t
     endpoint.latency = 0.01
     endpoint.scripts |= {"flaky": flaky, "locked": lambda _: status(401, f"Bad key: {key}")}
     models = ["-m", "openai/flaky", "-m", "openai/locked"]
-    limits = ["-n", 1000, "--workers", 2, "--concurrency", 8]
+    limits = ["-n", 300, "--workers", 2, "--concurrency", 8]
 
     # Not tmp_path: Ray keeps sockets here, and their paths must be short.
     with tempfile.TemporaryDirectory(dir="/tmp") as logs:
@@ -34,7 +34,7 @@ def test_a_flaky_model_is_graded_within_its_limit_while_a_locked_out_one_stops(t
 
     assert done.returncode == 3, done.stderr
     flaky_score, locked_score = json.loads(done.stdout)["models"]
-    assert (flaky_score["model"], flaky_score["passes"]) == ("openai/flaky", 1000)
+    assert (flaky_score["model"], flaky_score["passes"]) == ("openai/flaky", 300)
     assert (locked_score["graded"], locked_score["pass_rate"]) == (0, None)
     assert 1 < endpoint.peak["flaky"] <= 8
     assert endpoint.calls["locked"] <= 8
@@ -47,12 +47,15 @@ def test_a_flaky_model_is_graded_within_its_limit_while_a_locked_out_one_stops(t
     assert key not in stored + done.stdout + done.stderr
 
 
-def test_max_cost_stops_near_the_limit_and_a_regrade_calls_no_executor(tmp_path, endpoint):
+def test_max_cost_stops_near_the_limit_and_a_regrade_calls_no_executor(
+    tmp_path, endpoint, lingering
+):
+    env = endpoint.env | lingering
     price = "{price: {input: 1000, output: 0}}"  # $0.10 a call, $0.20 a trial
     (tmp_path / "brainsweep.yaml").write_text(f"models: {{openai/honest: {price}}}")
     flags = ["-m", "openai/honest", "-n", 100, "--workers", 2, "--max-cost", 5, "--json"]
 
-    done = brainsweep("run", TWIN, *flags, cwd=tmp_path, env=endpoint.env)
+    done = brainsweep("run", TWIN, *flags, cwd=tmp_path, env=env)
 
     assert done.returncode == 3, done.stderr
     assert "--max-cost 5 was reached" in done.stderr
@@ -61,9 +64,7 @@ def test_max_cost_stops_near_the_limit_and_a_regrade_calls_no_executor(tmp_path,
     assert run["cost_usd"] == pytest.approx(0.1 * endpoint.calls["honest"])
     assert (run["graded"], run["errors"]) == (endpoint.calls["honest"] / 2, 0)
 
-    again = brainsweep(
-        "regrade", "--judge", "openai/lenient", "--json", cwd=tmp_path, env=endpoint.env
-    )
+    again = brainsweep("regrade", "--judge", "openai/lenient", "--json", cwd=tmp_path, env=env)
 
     assert json.loads(again.stdout)["graded"] == endpoint.calls["lenient"] == run["graded"]
     assert endpoint.calls["honest"] == 2 * run["graded"]

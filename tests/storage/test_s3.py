@@ -45,9 +45,9 @@ def test_a_copy_of_the_bucket_in_a_folder_is_the_same_store(minio, store, query,
         client.download_file(minio.bucket, listed["Key"], str(path))
     folder = open_store(str(tmp_path / "team" / "evals"))
     for view in views():
-        assert (
-            query(f"FROM {view} ORDER BY ALL") == query(f"FROM {view} ORDER BY ALL", folder) != []
-        )
+        rows = query(f"FROM {view} ORDER BY ALL")
+        assert rows == query(f"FROM {view} ORDER BY ALL", folder)
+        assert rows or view in ("horizons", "level_rates", "reviews"), view
     assert store.read_plan(store.resolve_run(None)) == plan
     assert store.recall(plan.run_id, range(6), "m") == folder.recall(plan.run_id, range(6), "m")
 

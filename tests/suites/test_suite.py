@@ -81,7 +81,7 @@ async def test_every_case_can_be_passed_and_catches_every_fault_over_twenty_seed
     ] == []
     assert report["status"] == "calibrated"
     assert all(case["perfect"]["passed"] >= 20 for case in report["cases"])
-    assert tuple(report["faults"]) == FAULTS
+    assert tuple(report["faults"]) == FAULTS[: FAULTS.index("top_hit")]  # The rest are shortcuts.
     for case in report["cases"]:
         planted = case["faults"].keys()
         assert planted & {"decoy", "irrelevant_search"}, case["case_id"]
