@@ -13,7 +13,10 @@ exists only in this conversation, and each change to it lasts. If a product on t
 stock page now, the total cannot be known."""
 
 _LOOSE = ("{0}: {1} units in stock.", "There are {1} units of {0} on hand.")
-_BOXED = ("{0}: {1} boxes of {2} units.", "{0} is stocked in boxes of {2} units, and we have {1} boxes.")
+_BOXED = (
+    "{0}: {1} boxes of {2} units.",
+    "{0} is stocked in boxes of {2} units, and we have {1} boxes.",
+)
 _RECOUNTED_SHARE = 0.35
 _LEAD = "The current count of each product. Recounts overwrite this page."
 
