@@ -48,7 +48,7 @@ _TRAITS = (
         "delivery vehicle",
         ("The delivery vehicle of {0} is {1}.", "{0} relies on {1} as its delivery vehicle."),
         ("brings orders by water", "brings orders over land"),
-        ("a barge,a ferry,a tugboat,a schooner", "a van,a lorry,a pickup truck,a motorcycle"),
+        ("a barge,a ferry,a tugboat,a schooner", "a van,a lorry,a truck,a motorcycle"),
     ),
     _Trait(
         "audit month",

@@ -36,7 +36,7 @@ _KNOWLEDGE: dict[str, tuple[str, str, _Test]] = {
     "delivery vehicle": (
         "by water",
         "over land",
-        _among("barge|ferry|tugboat|schooner", "van|lorry|tram|motorcycle"),
+        _among("barge|ferry|tugboat|schooner", "van|lorry|truck|motorcycle"),
     ),
     "audit month": (
         "first half",
