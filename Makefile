@@ -1,7 +1,7 @@
 # Every target sets up what it needs. See docs/development.md.
 
 PYTHON ?= python3
-PYTEST_FLAGS ?= -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST_FLAGS ?= -n 2 --dist loadfile --no-loadscope-reorder
 
 PINS := requirements/pins.txt
 UV := .venv/bin/uv

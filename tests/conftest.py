@@ -1,5 +1,6 @@
 """Keeps every test, and each process that it starts, off the network and the user's files."""
 
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -25,6 +26,11 @@ def pytest_collection_modifyitems(items):
     """Files that start engines go first, so that no process is left alone with one at the end."""
     slow = {item.path for item in items if item.get_closest_marker("stack")}
     items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    # Or the collector would walk Ray, Prefect and every test's parameters again and again.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -95,6 +101,6 @@ def lingering():
 
     # Not under pytest's folder: the path of a socket is limited to 107 bytes.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        env = {"BRAINSWEEP_LINGER": "20", "XDG_RUNTIME_DIR": folder}
+        env = {"BRAINSWEEP_LINGER": "3", "XDG_RUNTIME_DIR": folder}
         yield env
         brainsweep("engines", "stop", cwd=folder, env=env)

@@ -118,11 +118,11 @@ async def test_the_users_entities_outlive_a_run_and_can_be_read(npm_home):
 
 
 @pytest.mark.stack
-def test_the_run_command_uses_server_memory_and_leaves_it_empty(npm_home):
+def test_the_run_command_uses_server_memory_and_leaves_it_empty(npm_home, lingering):
     brain = example("server-memory").model_dump(mode="json", exclude_unset=True)
     (npm_home / "brainsweep.yaml").write_text(yaml.safe_dump({"brain": brain}))
     flags = ["-n", AT_ONCE, "--concurrency", AT_ONCE, "--workers", 2]
-    done = brainsweep("run", TWIN, *flags, cwd=npm_home)
+    done = brainsweep("run", TWIN, *flags, cwd=npm_home, env=lingering)
     assert done.returncode == 0, done.stderr
     rates = sql("SELECT passes, errors FROM pass_rates", cwd=npm_home)
     assert rates == [{"passes": AT_ONCE, "errors": 0}]

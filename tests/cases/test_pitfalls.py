@@ -62,7 +62,7 @@ def test_each_mistake_is_named_with_its_line_and_its_fix(tmp_path, old, new, lin
         },
         {ANSWER: f"{ANSWER}\n      decoys: [<NUMBER_B>]", QUESTION: "it, not <NUMBER_B>?"},
         {ANSWER: "correct_answer: <COUNT>\nvalues: {COUNT: '1'}"},
-        {"is <NUMBER_A>.": "is <NUMBER_A>, and costs $<AMOUNT_A>."},
+        {"is <NUMBER_A>.": "is <NUMBER_A>, and costs $<NUMBER_B>."},
         {"is <NUMBER_A>.": "is <NUMBER_A> (number 3) [date], <name_x>Bo</name_x>, MAX_SIZE."},
         {
             ANSWER: 'correct_answer: none\n      required_source_ids: "KB-{{RUN}}-A"',

@@ -70,7 +70,9 @@ def test_a_stop_while_ray_is_starting_exits_3_and_leaves_no_process(tmp_path, st
     assert "Traceback" not in driver.stderr
 
 
-def test_ctrl_c_and_sigterm_keep_the_work_and_the_printed_command_finishes_it(tmp_path, endpoint):
+def test_ctrl_c_and_sigterm_keep_the_work_and_the_printed_command_finishes_it(
+    tmp_path, endpoint, lingering
+):
     endpoint.latency = 0.1
     case = shutil.copy(TWIN, tmp_path / "case.txt")
     command = ["run", case, "-m", "openai/honest", "-n", 200, "--store", "my store"]
@@ -93,7 +95,7 @@ def test_ctrl_c_and_sigterm_keep_the_work_and_the_printed_command_finishes_it(tm
         case.unlink(missing_ok=True)
 
     before = endpoint.calls["honest"]
-    done = brainsweep(*command, cwd=tmp_path, env=endpoint.env)
+    done = brainsweep(*command, cwd=tmp_path, env=endpoint.env | lingering)
 
     assert done.returncode == 0, done.stderr
     assert endpoint.calls["honest"] - before == 2 * (200 - graded)

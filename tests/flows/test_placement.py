@@ -10,7 +10,7 @@ pytestmark = pytest.mark.stack
 def test_no_worker_goes_to_a_node_that_offers_no_cpu(tmp_path):
     with ray_cluster(tmp_path, cpus=[0, 0, 1]) as cluster:
         done = brainsweep(
-            *("run", TWIN, "-m", "baseline/retriever", "-n", 32, "--workers", 4),
+            *("run", TWIN, "-m", "baseline/retriever", "-n", 32, "--workers", 3),
             *("--ray-address", cluster.address),
             cwd=tmp_path,
             env=cluster.exports,

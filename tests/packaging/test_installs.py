@@ -61,14 +61,19 @@ def test_the_wheel_holds_every_file_of_the_package_and_nothing_beside_it(reposit
     assert any(name.endswith(".dist-info/licenses/LICENSE") for name in names)
 
 
+def test_an_install_from_git_has_the_files_of_the_wheel(repository, wheel, tmp_path):
+    command = install(f"git+{repository.as_uri()}", tmp_path)
+
+    (packages,) = tmp_path.glob("lib/*/site-packages")
+    with zipfile.ZipFile(wheel) as archive:
+        for name in archive.namelist():
+            assert ".dist-info/" in name or (packages / name).read_bytes() == archive.read(name)
+    assert "passed" in run(command, "try", "RET-001", cwd=tmp_path)
+
+
 @pytest.mark.stack
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_install_runs_the_demo_beside_the_users_own_modules(origin, request, tmp_path):
-    if origin == "wheel":
-        source = request.getfixturevalue("wheel")
-    else:
-        source = f"git+{request.getfixturevalue('repository').as_uri()}"
-    command = install(source, tmp_path / "environment")
+def test_an_install_runs_the_demo_beside_the_users_own_modules(wheel, tmp_path):
+    command = install(wheel, tmp_path / "environment")
     project = tmp_path / "project"
     project.mkdir()
     for name in OWN_MODULES:

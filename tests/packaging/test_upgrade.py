@@ -112,14 +112,14 @@ def test_every_view_of_the_release_reads_alike(release, project):
         )
 
 
-def test_its_runs_are_resumed_and_gated(release, project):
+def test_its_runs_are_resumed_and_gated(release, project, lingering):
     runs = sql("FROM runs ORDER BY started_at", cwd=project)
     assert {row["kind"] for row in runs} == {"sweep", "confirmation"}
     _, red, stopped = (row for row in runs if row["kind"] == "sweep")
     assert stopped["status"] == "interrupted" and 0 < stopped["graded"] < 8
     calls = release.endpoint.calls["model"]
 
-    resumed = brainsweep("resume", "--json", cwd=project, env=release.endpoint.env)
+    resumed = brainsweep("resume", "--json", cwd=project, env=release.endpoint.env | lingering)
     gated = brainsweep("gate", "--json", cwd=project)
 
     assert (resumed.returncode, json.loads(resumed.stdout)["graded"]) == (0, 8), resumed.stderr
