@@ -76,17 +76,13 @@ def build_run(folder: Path, repetitions: int, night: int) -> None:
     store.write_gate(run_id, "pass", "{}")
 
 
-def measure(command: list[str], env: dict[str, str]) -> tuple[float, float]:
-    """Seconds, and the peak memory in MiB."""
+def seconds(command: list[str], env: dict[str, str]) -> float:
     start = time.perf_counter()
-    process = subprocess.Popen(
-        [*BRAINSWEEP, *command], env=os.environ | env, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
+    code = subprocess.call([*BRAINSWEEP, *command], env=os.environ | env, stdout=subprocess.DEVNULL)
     # The gate's rare false alarm exits 1.
-    if (code := os.waitstatus_to_exitcode(status)) not in (0, command[0] == "gate"):
+    if code not in (0, command[0] == "gate"):
         raise SystemExit(f"{command} exited with {code}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start
 
 
 def report(label: str, store: str, env: dict[str, str], rounds: int = 3) -> None:
@@ -96,10 +92,10 @@ def report(label: str, store: str, env: dict[str, str], rounds: int = 3) -> None
         for _ in range(rounds):
             with tempfile.TemporaryDirectory() as cache:
                 own = env | {"XDG_CACHE_HOME": cache, "BRAINSWEEP_STORE": store}
-                cold = measure(command, own)
-                times.append((*cold, measure(command, own)[0] if env else cold[0]))
-        cold_s, memory, warm_s = map(statistics.median, zip(*times, strict=True))
-        print(f"  {name:30}{cold_s:5.2f} s  {warm_s:5.2f} s  {memory:4.0f} MiB", flush=True)
+                cold = seconds(command, own)
+                times.append((cold, seconds(command, own) if env else cold))
+        cold_s, warm_s = map(statistics.median, zip(*times, strict=True))
+        print(f"  {name:30}{cold_s:5.2f} s  {warm_s:5.2f} s", flush=True)
 
 
 def main() -> None:
