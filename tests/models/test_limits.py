@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import statistics
 import time
 
 import pytest
@@ -117,13 +118,21 @@ async def test_every_call_is_answered_through_30_percent_429s_and_10_percent_500
 
 
 async def test_a_server_that_takes_four_at_once_is_soon_sent_few_more():
+    # How many calls are refused before the driver hears of it depends on the machine's speed.
+    # So this looks at what the workers were allowed, each time that a call was answered.
+    allowed = []
+
     async def answer(_):
-        return error(429) if server.in_flight > 4 else await after(0.005)(None)
+        if server.in_flight > 4:
+            return error(429)
+        allowed.append(sum(models._throttles["m"].lease.slots for models in sets))
+        return await after(0.005)(None)
 
     async with provider(answer) as server, cluster(server.config(concurrency=64), 2) as sets:
         outcomes = await everywhere(sets, 300)
     assert {type(outcome) for outcome in outcomes} == {Reply}
-    assert len(server.seen) < 900
+    assert allowed[0] > 16
+    assert statistics.median(allowed) <= 5
 
 
 async def test_a_throttled_model_holds_up_no_other():
