@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import hypergeom, norm
+from scipy.special import betaln, ndtr
 
 from brainsweep.analysis.counts import Counts
 
@@ -55,7 +55,7 @@ def drop_p_value(tables: Iterable[Table]) -> float:
         variance += drawn * share * (1 - share) * (total - drawn) / (total - 1)
 
     if variance > _NORMAL_FROM:
-        return float(norm.cdf(observed + 0.5, mean, math.sqrt(variance)))
+        return float(ndtr((observed + 0.5 - mean) / math.sqrt(variance)))
     chances = np.ones(1)
     for margin in margins:
         chances = np.convolve(chances, _chances(*margin))[: observed + 1]
@@ -87,5 +87,9 @@ def family_level(tables: Iterable[Table] | Counter[Table], alpha: float) -> floa
 def _chances(total: int, passed: int, drawn: int) -> NDArray[np.float64]:
     """Of each possible number of passes among the drawn trials, from the fewest up."""
     possible = np.arange(max(0, passed + drawn - total), min(passed, drawn) + 1)
-    # SciPy's pmf takes time in proportion to `total` for each point; its logarithm does not.
-    return np.exp(hypergeom.logpmf(possible, total, passed, drawn))
+    ways = _log_choose(passed, possible) + _log_choose(total - passed, drawn - possible)
+    return np.exp(ways - _log_choose(total, drawn))
+
+
+def _log_choose(n: int, k: int | NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.asarray(-math.log(n + 1) - betaln(n - k + 1, k + 1))

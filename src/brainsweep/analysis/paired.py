@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from scipy.stats import norm, t
+from scipy.special import ndtri, stdtrit
 
 from brainsweep.analysis.counts import Counts
 from brainsweep.analysis.exact import Table, case_p_value, family_level
@@ -51,7 +51,7 @@ def suite_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
     trials = alike.total() / np.reciprocal(graded).mean()
     only_a, only_b = ((trials * (side - both).mean() + 1) / (trials + 2) for side in (a, b))
     centre = only_b - only_a
-    reach = norm.isf(ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
+    reach = ndtri(1 - ALPHA / 2) * math.sqrt((only_a + only_b - centre**2) / (trials + 2))
     estimate = fmean((b - a).tolist())
     low, high = min(centre - reach, estimate), max(centre + reach, estimate)
     return Interval(estimate, float(max(-1, low)), float(min(1, high)))
@@ -68,7 +68,7 @@ def paired_difference(pairs: Iterable[Pair] | Counter[Pair]) -> Interval:
     differences = np.repeat([p.b.rate - p.a.rate for p in alike], list(alike.values()))
     reach = 0.0
     if cases > 1:
-        reach = t.isf(ALPHA / 2, cases - 1) * differences.std(ddof=1) / math.sqrt(cases)
+        reach = stdtrit(cases - 1, 1 - ALPHA / 2) * differences.std(ddof=1) / math.sqrt(cases)
     return Interval(
         on_these.estimate,
         float(max(-1, min(on_these.low, on_these.estimate - reach))),

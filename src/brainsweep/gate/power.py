@@ -7,14 +7,14 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from statistics import fmean
 
-from scipy.optimize import brentq
-from scipy.stats import binom
+from scipy.special import bdtr
 
 from brainsweep.analysis.counts import Counts
 from brainsweep.analysis.exact import Table, drop_p_value
 from brainsweep.gate.rules import SUITE_SCREEN, Decision, Evidence, looks
 
 POWER = 0.8
+_STEPS = 2**40  # of the search for the share of its rate that a case keeps
 
 # A test on the way to an alarm: the trials of each case, and the p-value that they must reach.
 _Hurdle = tuple[Sequence[int], float]
@@ -68,11 +68,12 @@ def _smallest_drop(baselines: Sequence[Counts], hurdles: Sequence[_Hurdle]) -> f
             return None
         limits.append((most, sum(trials), sum(expected) / sum(trials)))
 
-    def surplus(kept: float) -> float:
-        chances = (float(binom.cdf(most, size, rate * kept)) for most, size, rate in limits)
-        return math.prod(chances) - POWER
+    def missed(step: int) -> float:
+        chances = (float(bdtr(most, size, rate * step / _STEPS)) for most, size, rate in limits)
+        return 1 - math.prod(chances)
 
-    return (1 - brentq(surplus, 0, 1)) * fmean(before.rate for before in baselines)
+    kept = bisect_right(range(_STEPS), 1 - POWER, key=missed) / _STEPS
+    return (1 - kept) * fmean(before.rate for before in baselines)
 
 
 def _most_passes(
