@@ -1,8 +1,6 @@
 """DuckDB over a store. A table is listed, fetched and bound when a query first needs it."""
 
 import re
-import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,13 +15,13 @@ from brainsweep.storage.files.layout import ALL_SLOTS, File, damaged, intact_pat
 from brainsweep.storage.files.objects import DamagedError, Objects, VanishedError, relisting
 from brainsweep.storage.heartbeat import is_alive, this_machine
 from brainsweep.storage.query import parse_tree, scan, stamps
+from brainsweep.storage.query.connections import SQL_FOLDER, borrow
 from brainsweep.storage.tables import SESSIONS, TABLES, TOTALS, TRIALS, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 T = TypeVar("T")
-_SQL = Path(__file__).parents[1] / "sql"
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Result:
 @cache
 def views() -> dict[str, str]:
     """The query of each view. Those named internal.* are steps that several others share."""
-    paths = sorted(_SQL.glob("*.sql"))
+    paths = sorted(SQL_FOLDER.glob("*.sql"))
     return {path.stem: path.read_text("utf-8") for path in paths if path.stem != "macros"}
 
 
@@ -53,8 +51,9 @@ def _all_names() -> set[str]:
 
 def runs_needed(sql: str) -> list[str] | None:
     """The runs that a query confines itself to, or None if it may read any."""
-    with scan.connect() as connection:
-        tree = parse_tree.parse(connection, _encodable(sql))
+    loan = borrow()
+    tree = parse_tree.parse(loan.connection, _encodable(sql))
+    loan.end()
     run_ids = parse_tree.runs_needed(tree, _all_names()) if tree else None
     return None if run_ids is None else sorted(run_ids)
 
@@ -70,19 +69,19 @@ class Database:
         self._slots = slots
         self._bound: set[str] = set()
         self._files: dict[str, File] = {}  # by their path on this machine
-        spill = Path(tempfile.gettempdir(), f"brainsweep-{uuid.uuid4().hex}")
-        self._connection = scan.connect(temp_directory=str(spill))
-        self._connection.execute(
-            "SET TimeZone = 'UTC'; SET parquet_metadata_cache = true;"
-            "CREATE SCHEMA stored; CREATE SCHEMA internal;"
-            + (_SQL / "macros.sql").read_text("utf-8")
-        )
+        self._loan = borrow()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._connection.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._loan.reusable &= failure is None
+        self._loan.end()
+        del self._loan  # A query after this must fail, and not see the next borrower's views.
+
+    @property
+    def _connection(self) -> duckdb.DuckDBPyConnection:
+        return self._loan.connection
 
     def rows(self, sql: str, params: Sequence[Any] = ()) -> list[dict[str, Any]]:
         return self.consume(
@@ -125,9 +124,8 @@ class Database:
 
     def keep(self, view: str, columns: Sequence[str] = ("*",)) -> None:
         """Hold a view's rows in memory, for several queries that are built on it."""
-        copy = f"internal.kept_{uuid.uuid4().hex}"
-        self.rows(f"CREATE TABLE {copy} AS SELECT {', '.join(columns)} FROM {view}")
-        self._connection.execute(f"CREATE OR REPLACE VIEW {view} AS FROM {copy}")
+        copy = self._run(f"SELECT {', '.join(columns)} FROM {view}", self._loan.create_table)
+        self._loan.create_view(view, f"FROM {copy}")
 
     def _run(self, sql: str, fetch: Callable[[str], T]) -> T:
         sql = _encodable(sql)
@@ -140,6 +138,7 @@ class Database:
                     self._bind(name)
                 return fetch(sql)
             except duckdb.Error as error:
+                self._loan.reusable = False
                 raise self._explain(error, sql) from error
             except OverflowError as error:  # such as an interval of a hundred million years
                 cause = "a value of the result is too large to fetch: cast it to VARCHAR"
@@ -149,6 +148,8 @@ class Database:
 
     def _needed(self, sql: str) -> set[str]:
         tree = parse_tree.parse(self._connection, sql)
+        if tree is None or parse_tree.risky_functions(tree):
+            self._loan.reusable = False
         if tree is None:
             words = re.findall(r"(?:stored\.|internal\.)?\w+", sql.lower().replace('"', ""))
             return _all_names().intersection(words)
@@ -175,7 +176,7 @@ class Database:
                 # A trial's row is written after these, and so must be listed before them.
                 self._bind("stored.trials")
             query = self._scan(TABLES[name.removeprefix("stored.")])
-        self._connection.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
+        self._loan.create_view(name, query)
         self._bound.add(name)
 
     def _read_totals(self) -> str | None:
@@ -204,17 +205,16 @@ class Database:
 
     def _read_sessions(self) -> str:
         """Heartbeat files are short-lived, so they are read at once. Dead drivers are marked."""
-        rows = self._scan(SESSIONS)
-        self._connection.execute(f"CREATE OR REPLACE TABLE internal.sessions AS {rows}")
+        sessions = self._loan.create_table(self._scan(SESSIONS))
         running = self._connection.execute(
-            "SELECT session_id, pid FROM internal.sessions WHERE state = 'running' AND machine = ?",
+            f"SELECT session_id, pid FROM {sessions} WHERE state = 'running' AND machine = ?",
             [this_machine()],
         ).fetchall()
-        self._connection.execute(
-            "UPDATE internal.sessions SET state = 'interrupted' WHERE session_id IN ?::VARCHAR[]",
-            [[session_id for session_id, pid in running if not is_alive(pid)]],
-        )
-        return "FROM internal.sessions"
+        if dead := [session_id for session_id, pid in running if not is_alive(pid)]:
+            self._connection.execute(
+                f"UPDATE {sessions} SET state = 'interrupted' WHERE session_id IN ?", [dead]
+            )
+        return f"FROM {sessions}"
 
     def _explain(self, error: duckdb.Error, sql: str) -> BrainsweepError:
         cause, marker, excerpt = str(error).partition("\n\nLINE ")

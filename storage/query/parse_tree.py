@@ -12,6 +12,7 @@ Node = dict[str, Any]
 
 # These run SQL that is given as text, which the tree does not show.
 _OPAQUE = {"query", "query_table", "json_execute_serialized_sql"}
+_HARMLESS = {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
 
 
 def parse(connection: duckdb.DuckDBPyConnection, sql: str) -> Node | None:
@@ -33,6 +34,11 @@ def tables(tree: Node) -> set[str]:
 
 def table_functions(tree: Node) -> set[str]:
     return {node["function"]["function_name"].lower() for node in _nodes(tree, "TABLE_FUNCTION")}
+
+
+def risky_functions(tree: Node) -> set[str]:
+    """The table functions by which this SELECT might open files, write logs or change settings."""
+    return table_functions(tree) - _HARMLESS
 
 
 def reads_catalog(tree: Node) -> bool:

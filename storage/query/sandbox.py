@@ -10,8 +10,6 @@ from brainsweep.storage.query.database import Database, Result, runs_needed
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import TABLES
 
-# Table functions are how a SELECT opens files, writes logs and changes settings.
-_HARMLESS = {"generate_series", "json_each", "json_tree", "range", "repeat", "unnest"}
 _MEMORY = "1GB"
 
 
@@ -34,6 +32,7 @@ def query_safely(store: Store, sql: str, *, max_rows: int, timeout_s: float) -> 
 class _Sandbox(Database):
     def __init__(self, store: Store, sql: str, timeout_s: float) -> None:
         super().__init__(store.objects, runs_needed(sql))
+        self._loan.reusable = False
         folders = [f"{store.objects.local.location}/{name}/" for name in TABLES]
         patterns = [glob.escape(folder) for folder in folders]
         self._connection.execute("SET allowed_directories = ?", [folders + patterns])
@@ -48,6 +47,6 @@ class _Sandbox(Database):
         tree = parse_tree.parse(self._connection, sql)
         if tree is None:
             raise InputError("only one plain SELECT can be run here; `brainsweep sql` runs any SQL")
-        if refused := parse_tree.table_functions(tree) - _HARMLESS:
+        if refused := parse_tree.risky_functions(tree):
             raise InputError(f"{min(refused)}() is not allowed here; `brainsweep sql` allows it")
         return super()._needed(sql)

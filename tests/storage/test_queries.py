@@ -89,6 +89,38 @@ def test_a_kept_view_serves_the_views_built_on_it_without_its_files(tmp_path):
         assert database.rows("SELECT pass_rate FROM model_scores") == [{"pass_rate": 0.5}]
 
 
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        "FROM runs",
+        "CREATE TABLE x AS FROM runs",
+        "CREATE OR REPLACE MACRO internal.z() AS 0",
+        "SET TimeZone = 'Asia/Tokyo'",
+        "SELECT 1; SET threads = 1",
+        "FROM enable_logging()",
+    ],
+)
+def test_nothing_of_one_database_reaches_the_next(store, earlier):
+    def state():
+        with store.database(["b"]) as database:
+            return [
+                database.rows(sql)
+                for sql in (
+                    "SELECT run_id, ci_low FROM pass_rates",
+                    "SELECT name, value FROM duckdb_settings() WHERE name != 'temp_directory'",
+                    "SELECT count(*) FROM duckdb_tables()",
+                )
+            ]
+
+    before = state()
+    with store.database(["a"]) as database:
+        database.keep("pass_rates")
+        database.rows(earlier)
+    assert state() == before
+    safely(store, "FROM runs")
+    assert state() == before
+
+
 def safely(store, sql, timeout_s=60):
     return query_safely(store, sql, max_rows=2, timeout_s=timeout_s)
 
