@@ -4,16 +4,19 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
-from typing import Any
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from brainsweep.config.network import in_cluster, keep_off_proxy
-from brainsweep.config.schema import Config
 from brainsweep.errors import InputError
 from brainsweep.flows.runtime.ray_cluster import cluster
 from brainsweep.flows.runtime.signals import interruption
-from brainsweep.flows.runtime.temporary_server import new_login, temporary_server
+from brainsweep.flows.runtime.temporary_server import Server, temporary_server
+
+if TYPE_CHECKING:
+    from brainsweep.config.schema import Config
 
 _NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
@@ -27,6 +30,7 @@ _NO_TELEMETRY = {
 }
 _STARTUP_S = 300  # Seconds are usual, but a loaded machine has needed a minute.
 _CONNECT_TIMEOUT_S = 15
+_server: ContextVar[Server | None] = ContextVar("server", default=None)
 
 
 def quieten(verbose: bool = False) -> None:
@@ -40,27 +44,44 @@ def quieten(verbose: bool = False) -> None:
 
 
 @contextmanager
+def prefect_server(verbose: bool) -> Iterator[Server]:
+    """The user's Prefect server, or the one of an enclosing block, or else a temporary one.
+
+    It is the slowest engine to start, so a command may enter this before it reads its cases.
+    """
+    quieten(verbose)
+    if theirs := os.environ.get("PREFECT_API_URL"):
+        yield Server(theirs, None)
+    elif running := _server.get():
+        yield running
+    else:
+        with temporary_server(verbose) as server:
+            token = _server.set(server)
+            try:
+                yield server
+            finally:
+                _server.reset(token)
+
+
+@contextmanager
 def engines(
-    config: Config, verbose: bool = False, ray_is_up: Callable[[], None] = lambda: None
+    config: "Config", verbose: bool = False, ray_is_up: Callable[[], None] = lambda: None
 ) -> Iterator[None]:
     """Run Prefect and Ray for the block: the user's, where an address is set, or else our own.
 
     The temporary server may still be starting: Prefect's first request waits for it. `ray_is_up` is
     called as soon as a Ray of our own is, so that work on it overlaps with the import of Prefect.
     """
-    quieten(verbose)
     keep_off_proxy(_host(config.ray_address))
     with ExitStack() as stack:
         # Raised in the middle of Ray's start or of an import, an interrupt can hang or get lost.
         with interruption() as interrupted:
-            theirs = os.environ.get("PREFECT_API_URL")
-            login = None if theirs else new_login()
-            url = theirs or stack.enter_context(temporary_server(verbose, login or ""))
+            url, login = stack.enter_context(prefect_server(verbose))
             try:
                 if stack.enter_context(cluster(config.ray_address, verbose)):
                     ray_is_up()
-                if theirs:
-                    check_their_server(theirs)
+                if login is None:
+                    check_their_server(url)
                 stack.enter_context(_prefect_at(url, login))
             finally:
                 if interrupted.is_set():

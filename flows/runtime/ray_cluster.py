@@ -87,7 +87,7 @@ def _kill(processes: Iterable[psutil.Process]) -> None:
 
 def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
     import ray
-    from ray._private import services
+    from ray._private import services, utils
     from ray._private.node import Node
 
     # The API server asks cloud-metadata addresses where it runs, and no setting stops it. Nothing
@@ -97,6 +97,8 @@ def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
     with (
         patch.multiple(Node, **dict.fromkeys(unwanted, lambda *_, **__: None)),  # type: ignore[call-overload]
         patch.object(services, "start_ray_process", _without_agents(services.start_ray_process)),
+        # Ray would import all that its dashboard needs, only to see whether it can.
+        patch.object(utils, "get_dashboard_dependency_error", ImportError),
     ):
         try:
             ray.init(
@@ -104,7 +106,8 @@ def _start_embedded(logs: dict[str, Any], verbose: bool) -> None:
                 include_dashboard=False,
                 object_store_memory=_OBJECT_STORE_BYTES,
                 _system_config=dict.fromkeys(_UNUSED_FEATURES, False)
-                | {"enable_pipe_based_agent_to_parent_health_check": True},
+                | {"enable_pipe_based_agent_to_parent_health_check": True}
+                | {"task_events_report_interval_ms": 0},
                 **logs,
             )
         except Exception as error:  # Ray raises the bare kind.

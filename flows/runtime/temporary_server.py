@@ -13,10 +13,15 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
+
+
+class Server(NamedTuple):
+    url: str  # of its API
+    login: str | None
 
 
 def new_login() -> str:
@@ -37,13 +42,14 @@ def server_environment(home: str, login: str) -> dict[str, str]:
 
 
 @contextmanager
-def temporary_server(verbose: bool, login: str) -> Iterator[str]:
-    """Run a Prefect server for the block, and yield its API's URL.
+def temporary_server(verbose: bool) -> Iterator[Server]:
+    """Run a Prefect server for the block.
 
     It yields at once: connections wait in the socket until the server is up.
 
     Its database is its own, so that sweeps neither migrate the user's nor lock each other out.
     """
+    login = new_login()
     with tempfile.TemporaryDirectory(prefix="brainsweep-prefect-") as home:
         environment = server_environment(home, login)
         output = sys.__stderr__ if verbose else subprocess.DEVNULL
@@ -61,7 +67,7 @@ def temporary_server(verbose: bool, login: str) -> Iterator[str]:
             )
         with server:
             try:
-                yield f"http://127.0.0.1:{port}/api"
+                yield Server(f"http://127.0.0.1:{port}/api", login)
             finally:
                 server.kill()
 

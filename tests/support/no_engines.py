@@ -25,12 +25,14 @@ def _work(driver):
 @contextlib.contextmanager
 def _without_engines():
     from brainsweep.flows import regression, run, sweep
+    from brainsweep.flows.runtime import engines
 
     def nothing(*_, **__):
         return contextlib.nullcontext()
 
     bodies = {name: getattr(regression, name).fn for name in ("regression_flow", "screen_again")}
     with (
+        patch.object(engines, "prefect_server", nothing),
         patch.object(run, "engines", nothing),
         patch.multiple(sweep, Pool=nothing, Driver=lambda *given: given[:2], _call_flow=_work),
         patch.multiple(regression, **bodies),

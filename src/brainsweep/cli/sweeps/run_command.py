@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from brainsweep.cli import options
 
@@ -31,6 +31,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Print trials, calls and cost;
 
 
 def run(
+    command: Context,
     cases: options.Cases = None,
     config: options.ConfigFile = None,
     model: Model = None,
@@ -63,6 +64,11 @@ def run(
     verbose: options.Verbose = False,
 ) -> None:
     """Run every case against every model, on Prefect and Ray, and store the results."""
+    from brainsweep.flows.runtime.engines import prefect_server
+
+    if not (dry_run or linger):  # Now, so that it starts while the rest is imported.
+        command.with_resource(prefect_server(verbose))
+
     from brainsweep.cli.sweeps.sweep_output import print_estimate, run_and_print
     from brainsweep.config.load import load_config
     from brainsweep.config.meta import parse_meta
