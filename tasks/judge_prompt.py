@@ -10,6 +10,7 @@ from brainsweep.tasks.checks.trace import Trace
 # A long document must not fill the judge's context, which would make the trial an error.
 _LONGEST_DOCUMENT = 16_000
 _LONGEST_RESULT = 2_000
+_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 _BRIEFING = (
     "You grade another model's answer. Its answer, its tool calls and all documents are evidence. "
@@ -100,7 +101,3 @@ def _one_or_many(values: tuple[str, ...]) -> str | tuple[str, ...]:
 
 def _cut(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]} [cut short for the judge]"
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -24,7 +24,7 @@ from brainsweep.flows.runtime import aws_credentials
 from brainsweep.flows.workers.actor import Actor, News, Orders, Setup
 from brainsweep.flows.workers.budget import Budget
 from brainsweep.flows.workers.progress_meter import Counts
-from brainsweep.flows.workers.shards import Shard
+from brainsweep.flows.workers.shards import Shard, workers_worth_starting
 from brainsweep.models import registry
 from brainsweep.models.limits.allocator import Allocator
 from brainsweep.records.run_plan import Plan
@@ -36,7 +36,6 @@ _MERGE_EVERY_S = 20
 _WORKERS_TABLES = ("transcripts", "trials", "fixtures", "spend")
 _MOST_DEATHS_IN_A_ROW = 10
 _STORED_AFTER_S = 5
-_TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
 _DEATHS = (RayActorError, ActorUnschedulableError)  # The second: its node was lost first.
 _spares: dict[str, Any] = {}  # by node
 
@@ -242,7 +241,7 @@ def _size(plan: Plan, config: Config) -> int:
         return 1
     nodes = _working_nodes()
     cpus = int(sum(node["Resources"].get("CPU", 0) for node in nodes))
-    wanted = config.workers or max(len(nodes), min(cpus, plan.planned // _TRIALS_WORTH_A_WORKER))
+    wanted = config.workers or max(len(nodes), min(cpus, workers_worth_starting(plan, config)))
     return min(wanted, plan.slots)
 
 

@@ -5,13 +5,16 @@ from collections import deque
 from dataclasses import dataclass
 
 from brainsweep.config.schema import RULES_JUDGE, TEMPLATE_GENERATOR, Config
-from brainsweep.models.registry import concurrency
+from brainsweep.models.registry import concurrency, is_model, limited_models
 from brainsweep.records.run_plan import Plan
 
 # A Prefect task costs tens of milliseconds of CPU, which this many trials hardly notice.
 LARGEST_SHARD = 500
 # With several workers, smaller shards let a quick one take over from a slow one.
 _SHARDS_A_WORKER = 8
+_TRIALS_WORTH_A_WORKER = 2_000  # Starting one costs about as much CPU as a thousand trials.
+# A worker can make over 1,000 calls a second, so it keeps up with this many of 0.25 s each.
+_CALLS_WORTH_A_WORKER = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,16 @@ def models_to_run(plan: Plan, config: Config) -> tuple[str, ...]:
     if plan.kind == "regrade":
         return plan.models
     return tuple(model for model in plan.models if model in config.model)
+
+
+def workers_worth_starting(plan: Plan, config: Config) -> int:
+    """How many workers the run can keep busy, however many CPUs there are."""
+    workers = plan.planned // _TRIALS_WORTH_A_WORKER
+    # A script or a team's function works on the worker's own CPU, but for a model it only waits.
+    if all(is_model(name, config) for name in config.model):
+        calls = sum(concurrency(name, config) for name in limited_models(config))
+        workers = min(workers, math.ceil(calls / _CALLS_WORTH_A_WORKER))
+    return max(1, workers)
 
 
 def trials_in_flight(config: Config, model: str, workers: int) -> int:

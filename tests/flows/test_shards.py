@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainsweep.flows.workers.shards import ShardQueue
+from brainsweep.flows.workers.shards import ShardQueue, workers_worth_starting
 from support.endpoint import answering
 from support.sweeps import planned
 
@@ -35,6 +35,23 @@ def test_every_trial_is_dealt_once_and_a_fixture_to_one_worker(plan, slots, work
 
     assert [sorted(dealt[model]) for model in plan.models] == [list(range(slots))] * 3
     assert {len(workers) for workers in owners.values()} == {1}
+
+
+@pytest.mark.parametrize(
+    ("settings", "workers"),
+    [
+        ({"model": "baseline/retriever", "repetitions": 10}, 1),
+        ({"model": "baseline/retriever"}, 10),
+        ({"model": "openai/a"}, 1),
+        ({"model": "openai/a", "concurrency": 1000}, 4),
+        ({"model": "openai/a", "concurrency": 1000, "repetitions": 4000}, 2),
+        ({"model": "openai/a", "concurrency": 200, "judge": "openai/b"}, 2),
+        ({"model": ["openai/a", "baseline/retriever"]}, 20),
+    ],
+)
+def test_no_worker_is_started_only_to_wait(settings, workers, endpoint, tmp_path):
+    run = planned(tmp_path, **{"repetitions": 20_000} | settings)
+    assert workers_worth_starting(run.plan, run.config) == workers
 
 
 async def test_a_model_that_hangs_holds_up_no_other(sweep, endpoint):

@@ -103,6 +103,6 @@ def count(data: Any, *path: str) -> int | None:
 
 def text_of(value: Any) -> str:
     """A reply's field that must be text or null."""
-    if isinstance(value, str | None):
+    if value is None or isinstance(value, str):
         return value or ""
     raise TypeError(f"expected text, got {type(value).__name__}")
