@@ -1,10 +1,11 @@
 """`brainsweep compare`."""
 
 import json
+from pathlib import Path
 
 import pytest
 
-from brainsweep.errors import InputError
+from brainsweep.errors import InputError, StoreError
 from support.gating import GOOD, add_sweeps, invoke
 from support.history import add_run
 
@@ -29,6 +30,16 @@ def test_a_worse_model_is_seen_even_on_one_case_of_an_older_run(store):
     found = compare("a", "b")
     assert (found["verdict"], found["difference"]) == ("a_better", -1)
     assert compare("b", "a", "--run", plan.run_id)["verdict"] == "b_better"
+
+
+def test_a_damaged_plan_stops_only_a_comparison_that_could_be_of_its_run(store):
+    for run_id, models in {"r1": "ab", "r2": "ab", "r3": "ac"}.items():
+        add_run(store, {model: {"A": "P"} for model in models}, run_id=run_id)
+    (plan,) = Path(store.location).glob("runs/run_id=r2/*")
+    plan.write_bytes(b"rotten")
+    assert compare("r1", "r3")["b"]["run_id"] == compare("a", "c")["b"]["run_id"] == "r3"
+    with pytest.raises(StoreError, match=plan.name):
+        compare("a", "b")
 
 
 def test_each_case_weighs_the_same(store):

@@ -3,20 +3,16 @@
 from itertools import islice
 
 from brainsweep.report.summary import Row
-from brainsweep.storage.files.layout import intact_paths, list_files
-from brainsweep.storage.files.objects import DamagedError, past_damage, relisting
+from brainsweep.storage.files.objects import DamagedError, past_damage
 from brainsweep.storage.store import Store
-from brainsweep.storage.tables import TRIALS
+from brainsweep.viewer.pages.page import check_trials
 
 
 def read_runs(store: Store, limit: int | None) -> tuple[list[Row], dict[str, DamagedError]]:
     """Rows of the `runs` view, newest first, and the errors of those that are damaged."""
 
     def read(run_ids: list[str]) -> list[Row]:
-        if store.is_folder:  # The figures come from totals, but here it costs little to look.
-            relisting(
-                lambda: intact_paths(store.objects, list_files(store.objects, TRIALS, run_ids))
-            )
+        check_trials(store, run_ids)
         with store.database(run_ids) as database:
             return database.rows("SELECT * EXCLUDE (settings) FROM runs")
 

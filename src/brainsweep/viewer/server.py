@@ -25,6 +25,7 @@ from starlette.routing import Route
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.records.run_plan import run_of
 from brainsweep.redaction import redact
+from brainsweep.storage.files.objects import DamagedError
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.reviews import LONGEST_NOTE, add_review
 from brainsweep.storage.store import Store
@@ -177,7 +178,7 @@ class _Viewer:
             message = nothing if error.detail == status.phrase else error.detail
         else:
             status, message = HTTPStatus(400 if isinstance(error, InputError) else 503), str(error)
-        title = status.phrase.capitalize()
+        title = "Damaged file" if isinstance(error, DamagedError) else status.phrase.capitalize()
         page = Page("problem.html", title, {"title": title, "message": redact(message)})
         return self._html(request, page, status)
 

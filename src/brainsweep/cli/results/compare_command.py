@@ -61,22 +61,23 @@ def _comparisons(store: "Store", a: str, b: str, run: str | None) -> "list[Compa
 def _side(store: "Store", written: str) -> tuple[str, str] | None:
     """RUN:MODEL as a run's id and a model. A model's own name may hold a colon too."""
     run, colon, model = written.partition(":")
-    if not colon or not (
-        run == "latest" or (run and any(one.startswith(run) for one in store.run_ids()))
-    ):
-        return None
-    return (store.resolve_run(run), model)
+    return (store.resolve_run(run), model) if colon and _is_run(store, run) else None
+
+
+def _is_run(store: "Store", ref: str) -> bool:
+    return ref == "latest" or (bool(ref) and any(one.startswith(ref) for one in store.run_ids()))
 
 
 def _latest_with(store: "Store", a: str, b: str) -> str | None:
     """The latest run with both models; None if neither is a model's name."""
-    with store.database() as database:
-        runs = database.rows(
-            "SELECT run_id, models FROM stored.runs WHERE kind != 'confirmation' "
-            "AND list_has_any(models, ?) ORDER BY started_at DESC, run_id DESC",
-            [[a, b]],
-        )
+    from brainsweep.viewer.pages.page import planned_runs
+
+    every, damaged = planned_runs(store)
+    runs = [run for run in every if run["kind"] != "confirmation" and {a, b} & set(run["models"])]
     both = next((run["run_id"] for run in runs if {a, b} <= set(run["models"])), None)
+    names_models = bool(runs) or not (_is_run(store, a) and _is_run(store, b))
+    if names_models and damaged and max(damaged) > (both or ""):  # It may be the one that is meant.
+        raise damaged[max(damaged)]
     if runs and both is None:
         raise InputError(
             f"no run has both {a} and {b}; run {runs[0]['run_id']} has "

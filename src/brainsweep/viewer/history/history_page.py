@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from brainsweep.display.formatting import some
+from brainsweep.storage.files.objects import past_damage
 from brainsweep.storage.query.database import Database, views
 from brainsweep.storage.store import Store
 from brainsweep.viewer.history.beside_page import RUNS_SEARCHED
@@ -68,9 +69,10 @@ class Panel:
 def history_page(store: Store, query: Query) -> Page:
     filters = chosen(query, "name", *OF_RATES)
     window = Window.asked(query, _RUNS_A_PAGE)
-    sweeps = [run for run in planned_runs(store) if run["in_history"]]
+    every, damaged = planned_runs(store)
+    sweeps = [run for run in every if run["in_history"]]
     if not sweeps:
-        return empty_page(store)
+        return empty_page(store, damaged)
     names = list(dict.fromkeys(run["name"] for run in sweeps))
     asked = filters.get("name", names[0])
     name = filters["name"] = next(iter(named(asked, names)), asked)
@@ -82,15 +84,18 @@ def history_page(store: Store, query: Query) -> Page:
         "filters": filters,
         "window": window,
         "total": len(own),
-        "runs": runs,
         "names": sorted(names),
         "models": models,
         **{"categories": [], "panels": [], "details": [], "more": 0},
     }
-    if runs:
-        with store.database([run["run_id"] for run in runs]) as database:
-            values |= _read(database, runs, filters, models)
-    return Page("history.html", f"History · {name}", values)
+
+    def read(run_ids: list[str]) -> Row:
+        sound = [run for run in runs if run["run_id"] in run_ids]
+        with store.database(run_ids) as database:
+            return {"runs": sound} | (_read(database, sound, filters, models) if sound else {})
+
+    values |= past_damage(read, [run["run_id"] for run in runs], damaged)
+    return Page("history.html", f"History · {name}", values, damaged=damaged)
 
 
 def _read(database: Database, runs: list[Row], filters: Query, models: list[str]) -> Row:

@@ -2,6 +2,7 @@
 
 from brainsweep.compare.comparison import Comparison, compare_runs, compare_sides
 from brainsweep.errors import InputError
+from brainsweep.storage.files.objects import DamagedError
 from brainsweep.storage.query.database import Database
 from brainsweep.storage.store import Store
 from brainsweep.viewer.pages.filters import named
@@ -17,15 +18,20 @@ def compare_page(store: Store, query: Query) -> Page:
     A side may also be written RUN:MODEL. `b` defaults to the latest run. `a` defaults to the run
     that it is best compared with, or to `b` itself where two models are named.
     """
-    runs = planned_runs(store)
+    runs, unread = planned_runs(store)
     if not runs:
-        return empty_page(store)
+        return empty_page(store, unread)
     by_id = {run["run_id"]: run for run in runs}
     latest = next((run for run in runs if run["kind"] != "confirmation"), runs[0])
     (ref_a, model_a), (ref_b, model_b) = (_side(query, letter) for letter in "ab")
-    b = by_id[store.resolve_run(ref_b)] if ref_b else latest
+    id_a, id_b = (store.resolve_run(ref) if ref else "" for ref in (ref_a, ref_b))
+    b = by_id.get(id_b, latest)
     a = b if model_a and model_b and model_a != model_b else _before(b, runs)
-    a = by_id[store.resolve_run(ref_a)] if ref_a else a
+    chosen = bool(id_b and (id_a or a is b))
+    # No other run stands in for one that was asked for and cannot be read.
+    a = None if id_b in unread else by_id.get(id_a) if id_a else a
+    # Where a side was left to us, a run whose plan cannot be read may have been the right one.
+    damaged = {key: error for key, error in unread.items() if key in (id_a, id_b) or not chosen}
     menu = runs[:_RUNS_IN_THE_MENU]
     models = None
     if a and (model_a or model_b):
@@ -33,13 +39,17 @@ def compare_page(store: Store, query: Query) -> Page:
     values: Row = {
         "a": a,
         "b": b,
+        "unread": sorted(unread, reverse=True),
         "menu": menu + [run for run in (a, b) if run and run not in menu],
         "filters": dict(zip(("model_a", "model_b"), models or (), strict=False)),
     }
     if a and (a is not b or (models and models[0] != models[1])):
-        with store.database([a["run_id"], b["run_id"]]) as database:
-            values |= _compared(database, a, b, models)
-    return Page("compare.html", "Compare", values)
+        try:
+            with store.database([a["run_id"], b["run_id"]]) as database:
+                values |= _compared(database, a, b, models)
+        except DamagedError as error:  # The menus stay, so that other runs can be chosen.
+            damaged[error.run_id] = error
+    return Page("compare.html", "Compare", values | {"damaged": damaged}, damaged=damaged)
 
 
 def _side(query: Query, letter: str) -> tuple[str, str]:

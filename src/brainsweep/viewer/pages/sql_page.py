@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from brainsweep.display import formatting, query_output
 from brainsweep.errors import InputError
+from brainsweep.storage.files.objects import DamagedError
 from brainsweep.storage.query.database import Result, views
 from brainsweep.storage.query.sandbox import query_safely
 from brainsweep.storage.store import Store
@@ -90,8 +91,10 @@ class Shown:
 
 
 def examples(store: Store) -> dict[str, str]:
-    sweeps = (run["run_id"] for run in planned_runs(store) if run["in_history"])
-    latest = next(sweeps, "RUN")
+    runs, damaged = planned_runs(store)
+    sweep = next((run["run_id"] for run in runs if run["in_history"]), "")
+    # A damaged run may be the latest. An older one must not pass for it.
+    latest = max([sweep, *damaged]) or "RUN"
     return {title: sql.replace("LATEST", latest) for title, sql in _EXAMPLES.items()}
 
 
@@ -109,7 +112,7 @@ def sql_page(shown: Shown, store: Store, query: Query) -> Page:
     if sql.strip():
         try:
             result = _run(store, sql, PAGE_ROWS)
-        except InputError as error:
+        except (InputError, DamagedError) as error:
             values["problem"] = str(error)
         else:
             values |= {"result": result, "numeric": _numeric(result), "ticket": shown.keep(result)}
