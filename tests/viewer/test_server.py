@@ -45,7 +45,8 @@ def test_a_tunnel_and_a_link_from_a_chat_are_served_under_a_strict_policy(visito
 
 @pytest.mark.parametrize("path", ["/", "/history", "/compare"])
 def test_an_empty_store_says_how_to_start_and_is_left_uncreated(store, tmp_path, path):
-    assert "brainsweep run -m baseline/retriever" in Visitor(store).says(path)
+    command = f"brainsweep run -m baseline/retriever --store {store.location}"
+    assert command in Visitor(store).says(path)
     assert not list(tmp_path.iterdir())
 
 
