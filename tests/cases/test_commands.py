@@ -40,6 +40,11 @@ def test_check_shows_a_dataset_on_one_line_and_markup_as_text(command, tmp_path)
     assert summary == "Valid: 2 cases, 2 trials for each model."
 
 
+def test_check_does_not_take_the_horizon_suite_for_a_dataset(command):
+    listed = command("check", "--suite", "horizon", "--category", "ledger", "--level", "1-2")
+    assert re.findall(r"^ledger\S+", listed, re.MULTILINE) == ["ledger-01", "ledger-02"]
+
+
 def test_what_check_prints_as_json_is_itself_the_same_case(command, tmp_path):
     [printed] = json.loads(command("check", put(tmp_path / "a.yaml", CASE), "--json"))
     assert printed["fixture"]["expected_answers"][0]["correct_answer"] == "<NUMBER_A>"

@@ -74,8 +74,8 @@ def _print_table(cases: Sequence["Case"], repetitions: int | None, warned: int) 
     if console.width >= _ROOM_FOR_DESCRIPTIONS:
         headers.append("description")
     table = Table(*(Column(name, overflow="fold") for name in headers), box=None, pad_edge=False)
-    for _, of_one_file in groupby(cases, lambda case: case.path):
-        case, *rows = of_one_file
+    for _, together in groupby(cases, lambda case: (case.path, case.test_id.partition("/")[0])):
+        case, *rows = together
         name = case.test_id
         if rows:
             name = f"{name.partition('/')[0]}/* ({plural(len(rows) + 1, 'row')})"
