@@ -76,7 +76,8 @@ def _text(cell: Any) -> str:
         return ""
     if isinstance(cell.value, str):
         return unescape(cell.value)
-    return shown(cell.value, cell.number_format)
+    # A format may hide a value, as #,### does zero, and an empty answer means an unanswerable row.
+    return shown(cell.value, cell.number_format) or shown(cell.value, "General")
 
 
 def _rows(sheet: Any, wanted: Collection[str], path: Path) -> Iterator[Row]:
