@@ -45,6 +45,14 @@ def test_a_run_opens_on_who_leads_and_whether_the_lead_is_real(store, a, b, word
     assert words in text(Visitor(store).page("/runs/r").get_element_by_id("lead"))
 
 
+def test_models_that_ran_different_cases_are_said_to(store):
+    weak, strong = {"L1": "PP", "L2": "PF"}, {"L2": "PP", "L3": "FF", "L4": "FF"}
+    add_run(store, {"mock/weak": weak, "mock/strong": strong}, run_id="r")
+    said = text(Visitor(store).page("/runs/r").get_element_by_id("lead"))
+    assert "only because they ran different cases" in said
+    assert "50.0% against 100% on the fixtures that both have graded" in said
+
+
 def test_two_models_are_compared_with_the_commands_own_figures(planted):
     arguments = ["compare", "n8:mock/a", "n8:mock/b", "--json", "--store", planted.location]
     (printed,) = json.loads(CliRunner().invoke(app, arguments).stdout)["comparisons"]

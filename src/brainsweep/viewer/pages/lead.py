@@ -22,14 +22,17 @@ def lead(database: Database, scores: Sequence[Row]) -> str:
     if test.difference is None:
         return f"{_name(first)} ranks first, but shares no graded fixture with {_name(second)}."
     rates = f"{percent(test.b.rate)} against {percent(test.a.rate)}"
-    if any(score["graded"] < score["planned"] for score in (first, second)):
+    # As under --level auto, where each model gets levels of its own.
+    unlike = (test.b.planned, test.a.planned) != (first["planned"], second["planned"])
+    if unlike or any(score["graded"] < score["planned"] for score in (first, second)):
         rates += " on the fixtures that both have graded"
     if round(test.difference, 12) == 0:
         return f"No model leads: {_name(first)} is level with {_name(second)}, {rates}."
     if test.difference < 0:
+        why = "they ran different cases" if unlike else "ungraded trials count as failed"
         return (
-            f"No lead is proven: {_name(first)} ranks above {_name(second)} only because ungraded "
-            f"trials count as failed. It has {rates}."
+            f"No lead is proven: {_name(first)} ranks above {_name(second)} only because {why}. "
+            f"It has {rates}."
         )
     return f"{_name(first)} leads {_name(second)}, {rates}. {_reality(test)}"
 
