@@ -15,7 +15,8 @@ import brainsweep
 from brainsweep.calls import source_files
 from brainsweep.calls.function_call import Function
 from brainsweep.executors.assistants.reply_body import read_body
-from brainsweep.models.backend import CallError
+from brainsweep.executors.assistants.returned import read_returned
+from brainsweep.models.backend import CallError, Tokens
 from support.assistants import CASE, service
 from support.endpoint import answering
 from support.sweeps import TWIN
@@ -107,6 +108,8 @@ def sse(*events):
         (sse({"t": "4"}, {"t": "1"}), "join('', events[].t)", "41"),
         (sse({"t": "4"}, {"t": "1"}), "json[].t", "41"),
         (sse({"delta": "4"}, {"delta": "1"}, {"answer": "41"}), None, "41"),
+        (sse({"delta": "41"}, {"text": "41"}), None, "41"),
+        (sse({"delta": "4"}, {"delta": "4"}), None, "44"),
     ],
 )
 def test_the_answer_is_found_in_json_text_and_events(body, result, answer):
@@ -125,6 +128,12 @@ def test_the_answer_is_found_in_json_text_and_events(body, result, answer):
 def test_a_reply_in_which_no_answer_is_found_is_an_error_and_no_abstention(body, result):
     with pytest.raises(CallError):
         read_body(body, "", result)
+
+
+def test_one_count_of_tokens_does_not_make_the_other_zero():
+    used = {"answer": "41", "output_tokens": 20}
+    assert read_returned(used, ()).tokens is None
+    assert read_returned(used | {"input_tokens": 0}, ()).tokens == Tokens(0, 20)
 
 
 def test_a_command_out_of_time_is_ended_with_its_children(team):

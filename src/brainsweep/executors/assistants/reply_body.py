@@ -15,7 +15,7 @@ from brainsweep.models.faults import excerpt
 _USUAL = jmespath.compile(
     "[answer, reply, response, text, content, message, output, result, delta, token, "
     "message.content, delta.text, delta.content, choices[0].message.content, "
-    "choices[0].delta.content, content[0].text][?type(@) == 'string'] | [0]"
+    "choices[0].delta.content, content[0].text]"
 )
 _BESIDE = ("source_ids", "label", "retrieved", "input_tokens", "output_tokens", "cost_usd")
 _STREAM = re.compile(r"\s*(?::.*\s+)*(?:data|event):")
@@ -47,8 +47,13 @@ def _parsed(text: str) -> Any:
         return None
 
 
+def _usual_texts(data: dict[str, Any]) -> dict[int, str]:
+    """The texts in the usual places, by the number of the place."""
+    return {place: one for place, one in enumerate(_USUAL.search(data)) if isinstance(one, str)}
+
+
 def _usual(data: dict[str, Any]) -> dict[str, Any] | None:
-    said = _USUAL.search(data)
+    said = next(iter(_usual_texts(data).values()), None)
     return None if said is None else {"answer": said} | {key: data.get(key) for key in _BESIDE}
 
 
@@ -116,6 +121,12 @@ def _from_events(events: list[str], result: str | None, stream: str) -> Any:
     found = _joined(
         [one if isinstance(one, str) or "answer" in one else _usual(one) or one for one in plain]
     )
+    said = [texts for one in objects if any((texts := _usual_texts(one)).values())]
+    if len(said) == 2 and said[0].keys() != said[1].keys():
+        # A reply of one piece, which the closing event gives again in a field of its own.
+        piece, whole = (next(iter(texts.values())) for texts in said)
+        if piece.strip() == whole.strip():
+            found["answer"] = whole
     if result:
         views = {"events": plain, "json": plain, "text": found.get("answer")}
         pieces = []

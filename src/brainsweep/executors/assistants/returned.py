@@ -55,13 +55,14 @@ def read_returned(result: Any, documents: Sequence[Document]) -> Returned:
     if MEMORY_FLAG in result and label is not None:  # It is our answer JSON, and is graded so.
         kept = {key: result[key] for key in ("label", MEMORY_FLAG, "reasoning") if key in result}
         text = _text({"answer": answer, "source_ids": cited or (), **kept})
-    counts = [_amount(result.get(key)) for key in ("input_tokens", "output_tokens")]
+    # One count alone would be priced as if the other were zero.
+    read, written = (_amount(result.get(key)) for key in ("input_tokens", "output_tokens"))
     return Returned(
         text,
         cited,
         None if label is None else _text(label).strip().upper(),
         retrieved,
-        None if counts == [None, None] else Tokens(int(counts[0] or 0), int(counts[1] or 0)),
+        None if read is None or written is None else Tokens(int(read), int(written)),
         _amount(result.get("cost_usd")),
     )
 
