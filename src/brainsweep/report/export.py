@@ -70,7 +70,9 @@ def _choose(database: Database, table: str, column: str, patterns: Sequence[str]
         found = {
             name
             for name in names
-            if pattern == name or fnmatchcase(name.casefold(), pattern.casefold())
+            # A dataset's own id stands for all its rows.
+            for known in ((name, name.partition("/")[0]) if column == "case_id" else (name,))
+            if pattern == known or fnmatchcase(known.casefold(), pattern.casefold())
         }
         if not found:
             raise InputError(f"the run has no {pattern!r}; {suggestion(pattern, names, 'it has')}")
