@@ -1,9 +1,12 @@
 """Arguments and flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from brainsweep.storage.store import Store as OpenStore
 
 Cases = Annotated[
     list[str] | None, Argument(help="Case files or folders. None means the built-in suite.")
@@ -53,3 +56,11 @@ Category = Annotated[list[str] | None, Option(help="Only cases of this category.
 Tag = Annotated[list[str] | None, Option(help="Only cases with this tag. Repeatable.")]
 Severity = Annotated[list[str] | None, Option(help="Only cases of this severity. Repeatable.")]
 Case = Annotated[list[str] | None, Option(help="Only this test_id; * is a wildcard. Repeatable.")]
+
+
+def named_store(config: Path | None, location: str | None) -> "OpenStore":
+    """The store that --store names, or else the settings."""
+    from brainsweep.config.load import load_config
+    from brainsweep.storage.store import open_store
+
+    return open_store(load_config(config, store=location).store)

@@ -160,10 +160,10 @@ def _compare(database: Database, a: _Who, b: _Who, notes: Sequence[str] = ()) ->
     interval = paired_difference(pairs) if pairs else None
     moved = _moved(cases, pairs) if pairs else ()
     worst = best = None
-    if alike := [group for group in groups if group.standing == "alike" or group.by_fixture]:
-        sizes = [len(group.cases) for group in alike]
-        worst = fmean([group.b.worst_rate - group.a.best_rate for group in alike], sizes)
-        best = fmean([group.b.best_rate - group.a.worst_rate for group in alike], sizes)
+    if shared:
+        sizes = [len(group.cases) for group in shared]
+        worst = fmean([group.b.worst_rate - group.a.best_rate for group in shared], sizes)
+        best = fmean([group.b.best_rate - group.a.worst_rate for group in shared], sizes)
     verdict, headline = _conclude(a, b, interval, worst, best)
     on_these = suite_difference(pairs) if pairs else None
     suite_verdict, suite_headline = _conclude(a, b, on_these, worst, best)

@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from brainsweep.display import safe
-from brainsweep.display.formatting import Grid, count, dollars
+from brainsweep.display.formatting import Grid, count, dollars, total_cost
 from brainsweep.records.results import Spend
 
 _PIPED_WIDTH = 400  # Wide enough that no row is folded.
@@ -32,9 +32,8 @@ def print_spend(title: str, spends: Sequence[Spend], console: Console) -> None:
         for one in spends
     ]
     costs = [one.cost_usd for one in spends]
-    total = None if None in costs else sum(filter(None, costs))
     print_table(
-        f"{title}: {dollars(total)}",
+        f"{title}: {dollars(total_cost(costs))}",
         ["role", "model", "calls", "tokens in", "tokens out", "cost"],
         [[*row, dollars(cost)] for row, cost in zip(rows, costs, strict=True)],
         console,

@@ -163,6 +163,11 @@ def dollars(cost: float | None) -> str:
     return f"${cost:,.2f}" if cost >= 1 else f"${cost:.4f}"
 
 
+def total_cost(costs: Sequence[float | None]) -> float | None:
+    """Unknown if any part is."""
+    return None if None in costs else float(sum(filter(None, costs)))
+
+
 def cost_per_pass(score: Mapping[str, Any]) -> str:
     if not score["passes"]:
         return NOTHING

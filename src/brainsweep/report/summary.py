@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from brainsweep.display.formatting import percent
+from brainsweep.display.formatting import percent, total_cost
 from brainsweep.records.results import UNCLEAR_KIND
 from brainsweep.storage.store import Store
 from brainsweep.viewer.pages.horizon_curves import read_curves
@@ -99,7 +99,6 @@ def read_summary(store: Store, run_id: str, confirmations: Sequence[str] = ()) -
     """The figures of a run. Its costs include those of the confirmations that are given."""
     with store.database([run_id, *confirmations]) as database:
         costs = database.rows(_COSTS)
-    prices = [row["cost_usd"] for row in costs]
     with store.database([run_id]) as database:
         (run,) = database.rows(
             "SELECT run_id, name, seed, planned, graded, errors, passes FROM runs"
@@ -110,7 +109,7 @@ def read_summary(store: Store, run_id: str, confirmations: Sequence[str] = ()) -
             categories=database.rows(_CATEGORIES),
             cases=database.rows(_CASES),
             costs=costs,
-            cost_usd=None if None in prices else float(sum(prices)),
+            cost_usd=total_cost([row["cost_usd"] for row in costs]),
             critical_failures=database.rows(_CRITICAL),
             error_groups=database.rows(_ERRORS),
             unclear_answers=database.rows(_UNCLEAR, [UNCLEAR_KIND]),

@@ -7,8 +7,9 @@ from rich.console import Console
 from brainsweep.display.console import print_spend, print_table, say
 from brainsweep.display.formatting import (
     NOTHING,
+    cost_per_pass,
     count,
-    dollars,
+    coverage,
     is_scripted,
     percent,
     plural,
@@ -64,9 +65,7 @@ def _print_models(models: list[Row], console: Console) -> None:
             span = f"{percent(row['worst_rate'])} to {percent(row['best_rate'])}"
             say(console, f"{row['model']}: its {missing} allow any rate from {span}.", "yellow")
         if row["graded_cases"] < row["cases"]:
-            share = percent(row["graded_cases"] / row["cases"])
-            covered = f"{row['graded_cases']:,} of {plural(row['cases'], 'case')} ({share})"
-            say(console, f"{row['model']}: its rate covers only {covered}.", "yellow")
+            say(console, f"{row['model']}: its rate covers only {coverage(row)}.", "yellow")
     say(
         console,
         "Both are 95% intervals. Repetitions narrow the first, and cases the second.",
@@ -81,7 +80,7 @@ def _print_prices(models: list[Row], console: Console) -> None:
         [
             row["model"],
             percent(row["pass_rate"]),
-            dollars(row["cost_per_pass_usd"]) if row["passes"] else NOTHING,
+            cost_per_pass(row),
             seconds(row["p50_s"]),
             seconds(row["p95_s"]),
         ]

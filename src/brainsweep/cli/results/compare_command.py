@@ -25,11 +25,9 @@ def compare(
 ) -> None:
     """Compare two models of a run, or two runs, on what both of them met."""
     from brainsweep.compare.printing import print_comparison
-    from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console
-    from brainsweep.storage.store import open_store
 
-    comparisons = _comparisons(open_store(load_config(config, store=store).store), a, b, run)
+    comparisons = _comparisons(options.named_store(config, store), a, b, run)
     if as_json:
         print(json.dumps({"comparisons": [one.as_dict() for one in comparisons]}, indent=2))
     else:

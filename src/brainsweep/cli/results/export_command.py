@@ -20,13 +20,11 @@ def export(
     config: options.ConfigFile = None,
 ) -> None:
     """Write a record for each trial of a run, with its fixture, conversation and checks."""
-    from brainsweep.config.load import load_config
     from brainsweep.display import safe
     from brainsweep.display.formatting import plural
     from brainsweep.report.export import export_trials
-    from brainsweep.storage.store import open_store
 
-    history = open_store(load_config(config, store=store).store)
+    history = options.named_store(config, store)
     run_id = history.resolve_run(run)
     with history.database([run_id]) as database:
         written = export_trials(database, output, failed, model or (), case or ())

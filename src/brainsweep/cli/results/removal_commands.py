@@ -20,11 +20,9 @@ def exclude(
     config: options.ConfigFile = None,
 ) -> None:
     """Keep a run, but out of baselines and history lines."""
-    from brainsweep.config.load import load_config
     from brainsweep.storage.removal import set_excluded
-    from brainsweep.storage.store import open_store
 
-    history = open_store(load_config(config, store=store).store)
+    history = options.named_store(config, store)
     run_id = history.resolve_run(run)
     set_excluded(history, run_id, not undo)
     print(f"Run {run_id} is {'no longer ' if undo else ''}excluded from baselines and history.")
@@ -37,12 +35,10 @@ def delete(
     config: options.ConfigFile = None,
 ) -> None:
     """Remove a run and its confirmation runs for good. To keep the data, use exclude."""
-    from brainsweep.config.load import load_config
     from brainsweep.display.formatting import plural, some
     from brainsweep.storage.removal import delete_run
-    from brainsweep.storage.store import open_store
 
-    history = open_store(load_config(config, store=store).store)
+    history = options.named_store(config, store)
     run_id = history.resolve_run(run)
     family = [*history.children(run_id, "confirmation"), run_id]
     with suppress(StoreError):  # A damaged run is the likeliest to be deleted.

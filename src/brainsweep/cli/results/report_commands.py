@@ -31,11 +31,9 @@ def report(
     config: options.ConfigFile = None,
 ) -> None:
     """Write a run as one HTML file that needs nothing else, or as Markdown."""
-    from brainsweep.config.load import load_config
     from brainsweep.report.one_file import make_report, write_report
-    from brainsweep.storage.store import open_store
 
-    opened = open_store(load_config(config, store=store).store)
+    opened = options.named_store(config, store)
     run_id = opened.resolve_run(run)
     if output == Path("-"):
         sys.stdout.buffer.write(make_report(opened, run_id, format or "html").encode())
@@ -66,11 +64,9 @@ def view(
 
     import uvicorn
 
-    from brainsweep.config.load import load_config
-    from brainsweep.storage.store import open_store
     from brainsweep.viewer.server import make_app
 
-    opened = open_store(load_config(config, store=store).store)
+    opened = options.named_store(config, store)
     app = make_app(opened, host, reviews)
     settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
     with _listen(host, port) as listener:

@@ -20,13 +20,11 @@ def review(
     config: options.ConfigFile = None,
 ) -> None:
     """Give your own verdict on a trial. All rates follow it, and the grader's is kept."""
-    from brainsweep.config.load import load_config
     from brainsweep.storage.reviews import add_review
-    from brainsweep.storage.store import open_store
 
     if passes + fails + undo != 1:
         raise InputError("give exactly one of --pass, --fail and --undo")
-    opened = open_store(load_config(config, store=store).store)
+    opened = options.named_store(config, store)
     graded = opened.read_trial(trial)[0].trial
     add_review(opened, graded, None if undo else passes, note, by)
     if undo:

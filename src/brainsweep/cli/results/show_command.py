@@ -18,12 +18,10 @@ def show(
     """Print a trial's whole transcript: fixture, messages, tool calls, checks and verdict."""
     from rich.console import Console
 
-    from brainsweep.config.load import load_config
     from brainsweep.report.transcript import print_trial, trial_as_dict
     from brainsweep.storage.reviews import as_reviewed, reviews_of, standing_review
-    from brainsweep.storage.store import open_store
 
-    opened = open_store(load_config(config, store=store).store)
+    opened = options.named_store(config, store)
     record, fixture = opened.read_trial(trial)
     reviews = reviews_of(opened, record.trial)
     if as_json:

@@ -138,10 +138,8 @@ def compact(
 
 
 def _open(config: Path | None, location: str | None) -> "Store":
-    from brainsweep.config.load import load_config
-    from brainsweep.storage.store import open_store
 
-    store = open_store(load_config(config, store=location).store)
+    store = options.named_store(config, location)
     if store.is_folder and not Path(store.location).exists():
         print(f"note: there is no store at {safe.terminal(store.location)} yet", file=sys.stderr)
     return store

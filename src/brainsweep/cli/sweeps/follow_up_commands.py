@@ -1,10 +1,16 @@
 """`brainsweep resume`, `extend` and `regrade`, which start from a stored run."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from brainsweep.cli import options
+
+if TYPE_CHECKING:
+    from brainsweep.config.schema import Config
+    from brainsweep.records.run_plan import Plan
+    from brainsweep.storage.store import Store
 
 
 def resume(
@@ -21,14 +27,10 @@ def resume(
 ) -> None:
     """Run the trials that are missing or ended in error. A failure is never rolled again."""
     from brainsweep.cli.sweeps.sweep_output import run_and_print
-    from brainsweep.config.load import load_config
     from brainsweep.flows.context import Context
     from brainsweep.flows.follow_up.stored_config import restored_plan, stored_config
-    from brainsweep.storage.store import open_store
 
-    here = load_config(config, store=store, workers=workers, ray_address=ray_address)
-    history = open_store(here.store)
-    plan = history.read_plan(history.resolve_run(run))
+    here, history, plan = _open(run, config, store=store, workers=workers, ray_address=ray_address)
     settings = stored_config(
         plan, here, connections=config is not None, concurrency=concurrency, max_cost=max_cost
     )
@@ -56,17 +58,12 @@ def extend(
 ) -> None:
     """Add a model, on the same fixtures, or repetitions to a run. Only what is new is paid for."""
     from brainsweep.cli.sweeps.sweep_output import run_and_print
-    from brainsweep.config.load import load_config
     from brainsweep.flows.context import Context
     from brainsweep.flows.follow_up.extension import extended_plan
     from brainsweep.flows.follow_up.stored_config import restored_plan, stored_config
-    from brainsweep.storage.store import open_store
 
-    here = load_config(config, store=store, workers=workers, ray_address=ray_address)
-    history = open_store(here.store)
-    plan = extended_plan(
-        history.read_plan(history.resolve_run(run)), here, model or (), repetitions
-    )
+    here, history, plan = _open(run, config, store=store, workers=workers, ray_address=ray_address)
+    plan = extended_plan(plan, here, model or (), repetitions)
     settings = stored_config(
         plan,
         here,
@@ -100,14 +97,13 @@ def regrade(
 ) -> None:
     """Grade a run's stored answers again, as a new, linked run. No executor is called."""
     from brainsweep.cli.sweeps.sweep_output import run_and_print
-    from brainsweep.config.load import load_config
     from brainsweep.display.console import make_console, say
     from brainsweep.flows.context import Context
     from brainsweep.flows.follow_up.rekeying import plan_regrade
     from brainsweep.flows.follow_up.stored_config import regrade_config
-    from brainsweep.storage.store import open_store
 
-    here = load_config(
+    here, history, parent = _open(
+        run,
         config,
         store=store,
         concurrency=concurrency,
@@ -115,8 +111,6 @@ def regrade(
         ray_address=ray_address,
         max_cost=max_cost,
     )
-    history = open_store(here.store)
-    parent = history.read_plan(history.resolve_run(run))
     settings = regrade_config(parent, here.model_copy(update={"judge": judge or parent.judge}))
     plan, notes = plan_regrade(parent, settings, cases or (), asks_again=judge is not None)
     for note in notes:
@@ -124,3 +118,13 @@ def regrade(
     run_and_print(
         plan, Context(settings, history, verbose=verbose), config, as_json=as_json, linger=linger
     )
+
+
+def _open(run: str | None, file: Path | None, **flags: object) -> "tuple[Config, Store, Plan]":
+    """The settings as they are here, their store, and the run's plan."""
+    from brainsweep.config.load import load_config
+    from brainsweep.storage.store import open_store
+
+    here = load_config(file, **flags)
+    history = open_store(here.store)
+    return here, history, history.read_plan(history.resolve_run(run))

@@ -13,7 +13,7 @@ from brainsweep.cases.horizon_cases import climbs
 from brainsweep.config.load import load_config
 from brainsweep.config.schema import Config
 from brainsweep.display.console import make_console, print_spend, print_table, say
-from brainsweep.display.formatting import count, plural
+from brainsweep.display.formatting import count, plural, total_cost
 from brainsweep.errors import BrainsweepError, InputError
 from brainsweep.flows.climb import climb
 from brainsweep.flows.context import Context
@@ -110,13 +110,12 @@ def print_estimate(plan: Plan, config: Config, *, as_json: bool) -> None:
 
     spends, levels = estimate(plan, config), tokens_by_level(plan)
     if as_json:
-        costs = [spend.cost_usd for spend in spends]
         figures = {
             "cases": len(plan.cases),
             "fixtures": plan.slots,
             "planned": plan.planned,
             "calls": sum(spend.calls for spend in spends),
-            "cost_usd": None if None in costs else sum(filter(None, costs)),
+            "cost_usd": total_cost([spend.cost_usd for spend in spends]),
             "costs": [asdict(spend) for spend in spends],
         }
         print(json.dumps(figures | ({"levels": levels} if levels else {}), indent=2))

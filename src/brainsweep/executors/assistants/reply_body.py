@@ -122,7 +122,7 @@ def _from_events(events: list[str], result: str | None, stream: str) -> Any:
         [one if isinstance(one, str) or "answer" in one else _usual(one) or one for one in plain]
     )
     said = [texts for one in objects if any((texts := _usual_texts(one)).values())]
-    if len(said) == 2 and said[0].keys() != said[1].keys():
+    if len(said) == 2 and min(said[0]) != min(said[1]):
         # A reply of one piece, which the closing event gives again in a field of its own.
         piece, whole = (next(iter(texts.values())) for texts in said)
         if piece.strip() == whole.strip():

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
+from brainsweep.display.formatting import total_cost
 from brainsweep.storage.files.objects import past_damage
 from brainsweep.storage.store import Store
 from brainsweep.viewer.pages.filters import chosen, named
@@ -73,7 +74,4 @@ def _read(store: Store, run_ids: list[str]) -> list[Row]:
 
 def _with_confirmations(run: Row, confirmations: list[Row]) -> Row:
     costs = [each["cost_usd"] for each in (run, *confirmations)]
-    return run | {
-        "confirmations": confirmations,
-        "whole_cost": None if None in costs else sum(costs),
-    }
+    return run | {"confirmations": confirmations, "whole_cost": total_cost(costs)}
