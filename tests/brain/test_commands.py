@@ -1,10 +1,12 @@
 """`brain serve`, `brain check` and `brain clean`."""
 
 import asyncio
+import itertools
 import json
 import signal
 import socket
 import subprocess
+from functools import partial
 
 import pytest
 import yaml
@@ -126,14 +128,23 @@ class TestCheck:
     async def test_writes_that_overlap_and_get_lost_are_found(self, server, tmp_path):
         async def careless(source_id, title, content):
             before = dict(server.documents)
-            await asyncio.sleep(0.1)
+            await meanwhile()
             server.documents = before
             return server.ingest(source_id, title, content)
 
+        async def until_another_lands():
+            """The first write is the check's lone one, and the second waits for the third."""
+            if (number := next(writes)) == 2:
+                await landed.wait()
+            elif number == 3:
+                landed.set()
+
+        writes, landed, meanwhile = itertools.count(1), asyncio.Event(), until_another_lands
         server.tools["brain_ingest"] = careless
         result = await invoke("check", "-c", save(server.config(), tmp_path / "b.yaml"))
         assert result.exit_code == 3
         assert "failed  at once" in result.stdout
+        meanwhile = partial(asyncio.sleep, 0.02)
         config = save(server.config(serial_writes=True), tmp_path / "b.yaml")
         assert (await invoke("check", "-c", config)).exit_code == 0
 

@@ -7,9 +7,11 @@ import psutil
 import pytest
 
 from brainsweep.brain.connect import environment, open_brain, preflight
+from brainsweep.brain.mcp_session import McpSession
 from brainsweep.config.brain import BrainConfig
 from brainsweep.errors import BrainError, InputError
 from support.brains import NO_NOISE, example, failing, fetch, gate_fixture, id_of, search
+from support.clock import skip_ahead
 
 FIXTURE = gate_fixture(0)
 OWN = id_of(FIXTURE)
@@ -63,10 +65,14 @@ async def test_an_index_that_has_lost_the_document_is_an_error(server, scope):
 
 
 async def test_a_hang_is_a_bounded_error_that_spares_the_session(server):
-    config = server.config(timeout=2)
+    async def hang(**_):
+        skip_ahead(100)
+        await asyncio.Event().wait()
+
+    config = server.config(timeout=100)
     async with open_brain(config) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
-        server.tools["brain_search"] = lambda **_: asyncio.sleep(60)
-        with pytest.raises(BrainError, match=r"no answer in 2 s \(brain.timeout\)"):
+        server.tools["brain_search"] = hang
+        with pytest.raises(BrainError, match=r"no answer in 100 s \(brain.timeout\)"):
             await search(scope, "gate")
         assert (await fetch(scope, OWN)).source_ids == (OWN,)
     assert server.sessions == 1
@@ -80,10 +86,20 @@ async def test_a_read_outlasts_a_passing_http_error(server, scope):
         await fetch(scope, OWN)
 
 
-async def test_calls_wait_for_a_restart_and_share_one_new_session(server, scope):
+async def test_calls_wait_for_a_restart_and_share_one_new_session(server, scope, monkeypatch):
+    refused, opened = asyncio.Event(), McpSession.opened
+
+    async def watched(session):
+        try:
+            return await opened(session)
+        except Exception:
+            refused.set()
+            raise
+
+    monkeypatch.setattr(McpSession, "opened", watched)
     await server.stop()
     calls = asyncio.gather(*(fetch(scope, OWN) for _ in range(5)))
-    await asyncio.sleep(0.3)
+    await refused.wait()
     await server.start()
     assert [result.source_ids for result in await calls] == [(OWN,)] * 5
     assert server.sessions == 2

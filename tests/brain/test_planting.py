@@ -74,15 +74,23 @@ async def test_a_refused_write_is_an_error_and_deletes_nothing(server):
 
 
 async def test_read_back_waits_for_fetch_and_for_search(server):
-    def ingest(**document):
-        loop = asyncio.get_running_loop()
-        loop.call_later(0.1, lambda: server.ingest(**document))
-        loop.call_later(0.4, server.tools.update, {"brain_search": server.search})
+    def misses_once(name, miss):
+        def tool(**_):
+            server.tools[name] = working
+            return miss()
 
-    server.tools.update(brain_ingest=ingest, brain_search=lambda **_: {"hits": []})
+        working, server.tools[name] = server.tools[name], tool
+
+    def ingest(**document):
+        misses_once("brain_fetch", failing(f"{OWN} was not found"))
+        misses_once("brain_search", lambda: {"hits": []})
+        return server.ingest(**document)
+
+    server.tools["brain_ingest"] = ingest
     async with open_brain(server.config(index_timeout=30)) as brain:
         async with brain.plant(FIXTURE, NO_NOISE):
-            assert server.tools["brain_search"] == server.search
+            asked = [name for name, _ in server.calls]
+            assert asked[-4:] == ["brain_fetch"] * 2 + ["brain_search"] * 2
         assert brain.left_behind == []
 
 
@@ -106,34 +114,38 @@ async def test_a_document_that_never_shows_whole_is_an_error(server, tool, behav
 
 
 async def test_cancelling_twice_during_a_write_still_removes_it(server):
-    writing = asyncio.Event()
+    writing, may_land = asyncio.Event(), asyncio.Event()
 
     async def slow(**document):
         writing.set()
-        await asyncio.sleep(0.2)
+        await may_land.wait()
         return server.ingest(**document)
 
     server.tools["brain_ingest"] = slow
     async with open_brain(server.config()) as brain:
         trial = asyncio.create_task(brain.plant(FIXTURE, NO_NOISE).__aenter__())
         await writing.wait()
-        for _ in range(2):
-            trial.cancel()
-            await asyncio.sleep(0.02)
+        trial.cancel()
+        await asyncio.sleep(0)  # It takes that, and begins to clean up.
+        assert trial.cancel()
+        await asyncio.wait([trial])
         assert trial.cancelled()
+        may_land.set()
     assert "brain_delete" in dict(server.calls)
     assert (server.documents, brain.left_behind) == ({}, [])
 
 
 async def test_serial_writes_overlap_no_other_call(server):
-    running, overlaps = [], []
+    running, overlaps, two_at_once = [], [], asyncio.Event()
 
     def watched(name, tool):
         async def call(**arguments):
             running.append(name)
-            await asyncio.sleep(0.005)
             if len(running) > 1:
                 overlaps.extend(running)
+                two_at_once.set()
+            await two_at_once.wait()  # Each planting begins with a read.
+            await asyncio.sleep(0.005)  # Room for a call that should not come.
             running.remove(name)
             return tool(**arguments)
 

@@ -1,8 +1,11 @@
 """A team's own assistants, in Python, behind HTTP and as commands."""
 
+import asyncio
 import json
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -14,10 +17,12 @@ from mcp import Client
 import brainsweep
 from brainsweep.calls import source_files
 from brainsweep.calls.function_call import Function
+from brainsweep.executors.assistants import ways
 from brainsweep.executors.assistants.reply_body import read_body
 from brainsweep.executors.assistants.returned import read_returned
 from brainsweep.models.backend import CallError, Tokens
 from support.assistants import CASE, service
+from support.clock import skip_ahead
 from support.endpoint import answering
 from support.sweeps import TWIN
 
@@ -136,21 +141,31 @@ def test_one_count_of_tokens_does_not_make_the_other_zero():
     assert read_returned(used | {"input_tokens": 0}, ()).tokens == Tokens(0, 20)
 
 
-def test_a_command_out_of_time_is_ended_with_its_children(team):
+def test_a_command_out_of_time_is_ended_with_its_children(team, monkeypatch):
+    async def out_of_time_once_started(*given, wait=ways._wait):
+        while not (Path("child").exists() and Path("child").read_text()):
+            await asyncio.sleep(0.01)
+        skip_ahead(100)
+        return await wait(*given)
+
+    monkeypatch.setattr(ways, "_wait", out_of_time_once_started)
     command = [
         "sh",
         "-c",
-        'printf %s "$1" > asked; sleep 60 & echo $! > child; wait',
+        'printf %s "$1" > asked; sleep 600 & echo $! > child; wait',
         "-",
         "{{QUESTION}}",
     ]
 
-    team.configure(models={"slow": {"command": command, "timeout_s": 0.5}})("run", "-n", 1)
+    team.configure(models={"slow": {"command": command, "timeout_s": 100}})("run", "-n", 1)
 
-    assert "within 0.5 s" in team.rows("SELECT error FROM trials")[0][0]
+    assert "within 100 s" in team.rows("SELECT error FROM trials")[0][0]
     assert Path("asked").read_text().startswith("What is the locker code")
-    child = int(Path("child").read_text())
-    assert not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie"
+    # A signal takes effect later. Left alive, the child would outlast the test's time limit.
+    with suppress(psutil.NoSuchProcess):
+        child = psutil.Process(int(Path("child").read_text()))
+        while child.status() != "zombie":
+            time.sleep(0.01)
 
 
 def test_brain_url_is_read_only_traced_and_gone_afterwards(team):

@@ -20,6 +20,7 @@ class _Relay(socketserver.BaseRequestHandler):
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(1 << 16):
+                self.server.passing.wait()
                 time.sleep(self.server.delay_s if delayed else 0)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
@@ -27,10 +28,15 @@ class _Relay(socketserver.BaseRequestHandler):
 
 @contextmanager
 def delaying(url, delay_s):
-    """A relay to `url`, at its own `url`, that holds back each request by its `delay_s`."""
+    """A relay to `url`, at its own `url`, that holds back each request by its `delay_s`.
+
+    While its event `passing` is clear, nothing passes.
+    """
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Relay, bind_and_activate=False)
     server.daemon_threads, server.request_queue_size, server.delay_s = True, 64, delay_s
     server.target = ("127.0.0.1", urlsplit(url).port)
+    server.passing = threading.Event()
+    server.passing.set()
     with server:
         server.server_bind()
         server.server_activate()
@@ -39,4 +45,5 @@ def delaying(url, delay_s):
         try:
             yield server
         finally:
+            server.passing.set()
             server.shutdown()

@@ -308,11 +308,11 @@ def test_a_distant_bucket_is_viewed_and_a_slow_page_says_what_is_loading(
     with delaying(minio.env["AWS_ENDPOINT_URL"], 0.03) as relay:
         monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
         base = serve(open_store(minio.store))
-        relay.delay_s = 0.5
+        relay.passing.clear()
         page.goto(f"{base}/history", wait_until="commit")
         expect(page.locator(".loading")).to_contain_text(f"the history… Reading {minio.store}")
         expect(page.locator(".loading")).to_be_visible()
-        relay.delay_s = 0.03
+        relay.passing.set()
         link(page, "Before and after").click()
         link(page, "the whole trial").click()
         page.get_by_role("button", name="Fail").click()
