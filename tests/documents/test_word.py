@@ -79,6 +79,10 @@ MENU = "<listEntry=Tea><listEntry=Milk>"
         (run("75") + run("1", "<rStyle=Raised>") + run("2", "<rStyle=Raised>"), "75^12"),
         (run("10") + run("-3", "<rStyle=Raised>"), "10^-3"),
         (run("11") + run("2", "<vertAlign=subscript>"), "11_2"),
+        # Word splits a run wherever it was edited.
+        (run("10") + "".join(run(one, "<vertAlign=superscript>") for one in "-3"), "10^-3"),
+        (run("2") + "".join(run(one, "<vertAlign=superscript>") for one in "128"), "2^128"),
+        (run("C") + "".join(run(one, "<vertAlign=subscript>") for one in "12"), "C12"),
         (run("H") + run("2", "<vertAlign=subscript>") + run("O"), "H2O"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run("5"), "≥5"),
         ('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>', "☑"),

@@ -1,5 +1,6 @@
 """Walks a Word file's paragraphs and tables, and gives the text that a person sees."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +41,7 @@ class Story:
         self._fields: list[_Field] = []
         self._notes_shown: set[tuple[str, str]] = set()
         self._last = ""  # the latest text of the paragraph
+        self._last_position: str | None = None  # whether that was raised or lowered
 
     def text(self) -> str:
         """Headers, the body, footnotes and endnotes, then footers."""
@@ -148,10 +150,12 @@ class Story:
         """The text of an element that holds no others."""
         if name == "t":
             text = in_font(element.text or "", look.font)
+            if self._last and look.position == self._last_position:
+                return text  # Word splits a run wherever it was edited.
             # Joined, a figure and a raised or lowered digit would read as another figure.
             if look.position == "superscript" and text[:1].isdigit():
-                return text if self._last[:1] == "^" and self._last[-1].isdigit() else f"^{text}"
-            if self._last[-1:].isdigit() and text.lstrip("-−")[:1].isdigit():
+                return f"^{text}"
+            if self._last[-1:].isdigit() and re.match(r"[-−]*\d|[-−]$", text):
                 return {"superscript": "^", "subscript": "_"}.get(look.position or "", "") + text
             return text
         if name in ("sym", "symEx"):
@@ -169,7 +173,7 @@ class Story:
             return ""
         for field in self._fields:
             field.has_result = True
-        self._last = text
+        self._last, self._last_position = text, look.position
         return text
 
     def _field_mark(self, mark: Any, look: Look) -> str:
