@@ -6,6 +6,7 @@ so this may be killed at any point, and may run beside readers, writers and itse
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -24,9 +25,10 @@ from brainsweep.storage.files.layout import (
     list_files,
     new_stem,
 )
-from brainsweep.storage.files.objects import Objects, VanishedError, relisting
+from brainsweep.storage.files.objects import DamagedError, Objects, VanishedError, relisting
 from brainsweep.storage.query import scan, stamps
 from brainsweep.storage.query.database import totals_sql
+from brainsweep.storage.query.listings import Listings
 from brainsweep.storage.store import Store
 from brainsweep.storage.tables import SESSIONS, TABLES, TOTALS, Table
 
@@ -43,33 +45,47 @@ class Compaction:
 
 
 def compact(store: Store, run_id: str | None = None, tables: Sequence[Table] = ()) -> Compaction:
-    """Merge one run or all, and store their totals. With `tables`, only those are merged."""
+    """Merge one run or all, and store their totals. With `tables`, only those are merged.
+
+    A damaged file holds up no other run: it is raised when the rest is done.
+    """
     objects, run_ids = store.objects, None if run_id is None else [run_id]
-    counts = []
+    counts: list[int] = []
+    damage: list[DamagedError] = []
     for table in tables or MERGED:
         for run, listed in by_run(list_files(objects, table, run_ids)).items():
             if not is_compact(listed):
-                counts.append(relisting(partial(_merge_run, objects, table, run)))
+                with _collecting(damage):
+                    counts.append(relisting(partial(_merge_run, objects, table, run)))
     if not tables:
-        _store_totals(store, run_ids)
+        files_of = Listings(objects, run_ids)
+        current, stored = stamps.current_totals(files_of, totals_sql()), by_run(files_of(TOTALS))
+        for run, stamp in stamps.stamps(files_of, totals_sql()).items():
+            with _collecting(damage):
+                kept = current[run].key if run in current else _store_totals(store, run, stamp)
+                objects.delete([file.key for file in stored.get(run, ()) if file.key != kept])
         objects.local.tidy()
+    if damage:
+        raise DamagedError("\n".join(dict.fromkeys(map(str, damage))), damage[0].run_id)
     return Compaction(sum(counts), sum(map(bool, counts)))
 
 
-def _store_totals(store: Store, run_ids: Sequence[str] | None) -> None:
-    objects = store.objects
-    current = {file.key for file in stamps.current_totals(objects, run_ids, totals_sql())[0]}
-    stored = by_run(list_files(objects, TOTALS, run_ids))
-    for run_id, stamp in stamps.stamps(objects, run_ids, totals_sql()).items():
-        if current.isdisjoint(file.key for file in stored.get(run_id, ())):
-            with store.database([run_id]) as database:
-                rows = database.arrow("SELECT * EXCLUDE (run_id) FROM internal.totals")
-            # Otherwise a trial or a review came meanwhile, and the stamp might not cover it.
-            if stamps.stamps(objects, [run_id], totals_sql()) == {run_id: stamp}:
-                schema = parquet.schema_of(TOTALS)
-                stem = new_stem(TOTALS, run_id, 1, mark=stamp)
-                current.add(parquet.write(objects, stem, schema, [rows.cast(schema)]))
-        objects.delete([file.key for file in stored.get(run_id, ()) if file.key not in current])
+@contextmanager
+def _collecting(damage: list[DamagedError]) -> Iterator[None]:
+    try:
+        yield
+    except DamagedError as error:
+        damage.append(error)
+
+
+def _store_totals(store: Store, run_id: str, stamp: str) -> str | None:
+    """The new file's key. None if a trial or a review came meanwhile, which the stamp lacks."""
+    with store.database([run_id]) as database:
+        rows = database.arrow("SELECT * EXCLUDE (run_id) FROM internal.totals")
+    if stamps.stamps(Listings(store.objects, [run_id]), totals_sql()) != {run_id: stamp}:
+        return None
+    schema, stem = parquet.schema_of(TOTALS), new_stem(TOTALS, run_id, 1, mark=stamp)
+    return parquet.write(store.objects, stem, schema, [rows.cast(schema)])
 
 
 def _merge_run(objects: Objects, table: Table, run_id: str) -> int:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import duckdb
 
 from brainsweep.errors import BrainsweepError, InputError
-from brainsweep.storage.files.layout import ALL_SLOTS, File, damaged, intact_paths, list_files
+from brainsweep.storage.files.layout import ALL_SLOTS, File, damaged, intact_paths
 from brainsweep.storage.files.objects import DamagedError, Objects, VanishedError, relisting
 from brainsweep.storage.heartbeat import is_alive, this_machine
 from brainsweep.storage.query import parse_tree, scan, stamps
 from brainsweep.storage.query.connections import SQL_FOLDER, borrow
-from brainsweep.storage.tables import SESSIONS, TABLES, TOTALS, TRIALS, Table
+from brainsweep.storage.query.listings import Listings
+from brainsweep.storage.tables import REVIEWS, SESSIONS, TABLES, TOTALS, TRIALS, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,6 +48,15 @@ def totals_sql() -> str:
 
 def _all_names() -> set[str]:
     return {*views(), *(f"stored.{name}" for name in TABLES)}
+
+
+@cache
+def _sources(name: str) -> tuple[str, ...]:
+    """What must be bound before a view or a stored table."""
+    if name in ("stored.fixtures", "stored.transcripts"):
+        return ("stored.trials",)  # Which must be listed before them, even by an earlier query.
+    named = re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", views().get(name, ""))
+    return tuple(source for source in named if source in _all_names())
 
 
 def runs_needed(sql: str) -> list[str] | None:
@@ -134,7 +144,9 @@ class Database:
             try:
                 if not self._connection.extract_statements(sql):
                     raise InputError("the query is empty")
-                for name in sorted(self._needed(sql)):
+                needed = sorted(self._needed(sql))
+                self._fetch(needed)
+                for name in needed:
                     self._bind(name)
                 return fetch(sql)
             except duckdb.Error as error:
@@ -159,53 +171,61 @@ class Database:
             else _all_names() & parse_tree.tables(tree)
         )
 
+    def _unbound_tables(self, name: str) -> set[Table]:
+        if name in self._bound:
+            return set()
+        if name == "internal.totals":  # Its trials are only listed, unless totals are missing.
+            return {TOTALS}
+        own = {TABLES[name.removeprefix("stored.")]} if name.startswith("stored.") else set()
+        return own.union(*map(self._unbound_tables, _sources(name)))
+
+    def _fetch(self, names: Sequence[str]) -> None:
+        """List and download, all at once, the files that binding these would take one by one."""
+        tables = set().union(*map(self._unbound_tables, names))
+        self._files_of = Listings(self._objects, self._run_ids)
+        self._files_of.list_all(tables | {TRIALS, REVIEWS} if TOTALS in tables else tables)
+        files = (file for table in tables for file in self._files_of(table))
+        self._objects.fetch([file.key for file in files if file.overlaps(self._slots)])
+
     def _bind(self, name: str) -> None:
         if name in self._bound:
             return
-        if name == "internal.totals" and (from_totals := self._read_totals()):
-            query = from_totals
-        elif name in views():
-            query = views()[name]
-            for source in re.findall(r"(?:FROM|JOIN) ([a-z_.]+)", query):
-                if source in _all_names():
-                    self._bind(source)
-        elif name == "stored.sessions":
-            query = self._read_sessions()
-        else:
-            if name in ("stored.fixtures", "stored.transcripts"):
-                # A trial's row is written after these, and so must be listed before them.
-                self._bind("stored.trials")
-            query = self._scan(TABLES[name.removeprefix("stored.")])
+        query = self._read_totals() if name == "internal.totals" else None
+        if query is None:
+            for source in _sources(name):
+                self._bind(source)
+            query = views().get(name) or self._read(TABLES[name.removeprefix("stored.")])
         self._loan.create_view(name, query)
         self._bound.add(name)
 
+    def _read(self, table: Table) -> str:
+        rows = self._scan(table, self._files_of(table))
+        return self._mark_dead_drivers(rows) if table is SESSIONS else rows
+
     def _read_totals(self) -> str | None:
         """The stored totals, with a sum over the runs that have none. None if no run has any."""
-        current, others = stamps.current_totals(self._objects, self._run_ids, totals_sql())
+        current = stamps.current_totals(self._files_of, totals_sql())
         if not current:
             return None
         try:
-            parts = [self._scan(TOTALS, current)]
+            parts = [self._scan(TOTALS, list(current.values()))]
         except DamagedError:  # The trials can still say what it held.
             return None
-        if others:
+        if others := [file for file in self._files_of(TRIALS) if file.run_id not in current]:
             self._bind("reviews")
-            trials = self._scan(TRIALS, list_files(self._objects, TRIALS, others))
-            reviewed = views()["trials"].replace("stored.trials", f"({trials})")
+            reviewed = views()["trials"].replace("stored.trials", f"({self._scan(TRIALS, others)})")
             parts.append(f"WITH trials AS ({reviewed}) {views()['internal.totals']}")
         return " UNION ALL BY NAME ".join(f"({part})" for part in parts)
 
-    def _scan(self, table: Table, files: Sequence[File] | None = None) -> str:
-        if files is None:
-            files = list_files(self._objects, table, self._run_ids)
+    def _scan(self, table: Table, files: Sequence[File]) -> str:
         files = [file for file in files if file.overlaps(self._slots)]
         paths = intact_paths(self._objects, files)
         self._files.update(zip(paths, files, strict=True))
         return scan.standing_rows(table, dict(zip(files, paths, strict=True)))
 
-    def _read_sessions(self) -> str:
-        """Heartbeat files are short-lived, so they are read at once. Dead drivers are marked."""
-        sessions = self._loan.create_table(self._scan(SESSIONS))
+    def _mark_dead_drivers(self, rows: str) -> str:
+        """Heartbeat files are short-lived, so they are read at once."""
+        sessions = self._loan.create_table(rows)
         running = self._connection.execute(
             f"SELECT session_id, pid FROM {sessions} WHERE state = 'running' AND machine = ?",
             [this_machine()],

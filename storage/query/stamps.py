@@ -5,30 +5,28 @@ from, and of the SQL that did it. Files never change, so a listing alone shows i
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from brainsweep.storage.files.layout import File, by_run, list_files
-from brainsweep.storage.files.objects import Objects
-from brainsweep.storage.tables import REVIEWS, TOTALS, TRIALS
+from brainsweep.storage.files.layout import File, by_run
+from brainsweep.storage.tables import REVIEWS, TOTALS, TRIALS, Table
+
+Listing = Callable[[Table], Sequence[File]]
 
 
-def stamps(objects: Objects, run_ids: Sequence[str] | None, sql: str) -> dict[str, str]:
+def stamps(files_of: Listing, sql: str) -> dict[str, str]:
     """The stamp that current totals would have, for each of the runs that has trials."""
-    reviews = by_run(list_files(objects, REVIEWS, run_ids))
+    reviews = by_run(files_of(REVIEWS))
     return {
         run_id: _hash(sql, [*files, *reviews.get(run_id, ())])
-        for run_id, files in by_run(list_files(objects, TRIALS, run_ids)).items()
+        for run_id, files in by_run(files_of(TRIALS)).items()
     }
 
 
-def current_totals(
-    objects: Objects, run_ids: Sequence[str] | None, sql: str
-) -> tuple[list[File], list[str]]:
-    """A file of totals for each run that has a current one, and the ids of the other runs."""
-    stored = list_files(objects, TOTALS, run_ids)
-    wanted = stamps(objects, run_ids, sql) if stored else {}
-    current = {one.run_id: one for one in stored if f"-{wanted.get(one.run_id)}-" in one.key}
-    return list(current.values()), [run_id for run_id in wanted if run_id not in current]
+def current_totals(files_of: Listing, sql: str) -> dict[str, File]:
+    """The file of totals of each run that has a current one."""
+    stored = files_of(TOTALS)
+    wanted = stamps(files_of, sql) if stored else {}
+    return {one.run_id: one for one in stored if f"-{wanted.get(one.run_id)}-" in one.key}
 
 
 def _hash(sql: str, files: Sequence[File]) -> str:

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from brainsweep.storage.compact import compact
+from brainsweep.storage.files.layout import is_compact, list_files
 from brainsweep.storage.query import newest
+from brainsweep.storage.tables import TOTALS, TRIALS
 from support.gating import add_sweeps
 from support.history import START
 
@@ -38,6 +40,17 @@ def test_runs_marks_it_and_the_gate_of_another_goes_on(store, cli, table):
     assert any(path.name in note for note in json.loads(out)["notes"])
     assert cli("gate", bad)[0] == cli("sql", f"FROM stored.{table}")[0] == 3
     assert cli("delete", bad, "--yes")[0] == cli("sql", f"FROM stored.{table}")[0] == 0
+
+
+def test_compaction_names_it_and_merges_the_other_runs(store, cli):
+    bad, sound = sorted(add_sweeps(store).run_id for _ in range(2))
+    path = damage(store, "trials", bad)
+
+    code, _, err = cli("compact")
+
+    assert (code, err.count(f"{path} is damaged")) == (3, 1)
+    assert is_compact(list_files(store.objects, TRIALS, [sound]))
+    assert [file.run_id for file in list_files(store.objects, TOTALS)] == [sound]
 
 
 @pytest.mark.parametrize("table", ["transcripts", "fixtures"])

@@ -10,7 +10,6 @@ from brainsweep.gate.case_results import CaseResult, Key
 from brainsweep.records.attempt import Verdict
 from brainsweep.records.results import GRADER_VERSION, PROVEN_KINDS, Trial
 from brainsweep.storage.store import Store
-from brainsweep.tasks.trial import grade_stored
 
 
 class _Verdict(NamedTuple):
@@ -60,6 +59,8 @@ class OldGraders:
         return {row["trial_id"]: _Verdict(**row) for row in rows}
 
     def _verdicts(self, run_id: str) -> Iterator[tuple[Trial, _Verdict]]:
+        from brainsweep.tasks.trial import grade_stored  # Few gates need the grader.
+
         plan = self._store.read_plan(run_id)
         for record, made in self._store.graded_trials(run_id):
             trial = record.trial

@@ -62,7 +62,7 @@ def gate(
     run_id = history.resolve_run(run)
     baseline_id = None if baseline is None else gating.resolve_baseline(history, baseline)
     with history.database([run_id]) as database:
-        known = [row["verdict"] for row in database.rows("SELECT verdict FROM gates")]
+        known = [row["verdict"] for row in database.rows("SELECT verdict FROM internal.verdicts")]
 
     if confirm:
         report = _confirm(history, run_id, baseline_id, settings, config, max_cost, verbose)
