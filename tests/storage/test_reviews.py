@@ -99,3 +99,13 @@ def test_a_stored_verdict_of_the_gate_stands_and_the_next_follows_the_review(sto
     command("review", "red.1.0", "--pass")
     assert query("SELECT verdict FROM gates") == [("regression",)]
     assert gate(store, "red").verdict == "pass"
+
+
+def test_a_fall_from_a_reviewed_baseline_says_that_it_may_be_none(store, command):
+    for run_id in ("before", "after"):
+        add_run(store, {"mock/a": {"A": "F" * 8}}, run_id=run_id)
+    for slot in range(8):
+        command("review", f"before.{slot}.0", "--pass")
+    report = gate(store, "after")
+    assert report.verdict == "regression"
+    assert report.reasons[-1].startswith("Reviews passed 8 trials of the baseline")

@@ -28,6 +28,7 @@ WITH counted AS (
            count(*) FILTER (failure_kind IN $1 AND NOT unjudged) AS proven,
            count(*) FILTER (failure_kind = 'invented_source' AND NOT unjudged) AS invented,
            count(*) FILTER (unjudged) AS unjudged,
+           count(*) FILTER (passed AND NOT graded_passed) AS pardoned,
            arg_min(trial_id, (failure_kind NOT IN $1, NOT critical_failure, slot))
                FILTER (NOT passed) AS example,
            list(DISTINCT model_version) FILTER (model_version IS NOT NULL) AS versions,
@@ -52,6 +53,7 @@ class CaseResult:
     worded: str  # equal where the prompt is too
     counts: Counts
     unjudged: int  # the errors that are the judge's
+    pardoned: int  # the passes that a review made of the grader's failures
     example: str | None  # the most telling failed trial
     versions: Sequence[str]
     graders: Sequence[int]
@@ -72,6 +74,7 @@ def read_results(
                 row["fingerprint"],
                 Counts(*(row[field.name] or 0 for field in fields(Counts))),
                 row["unjudged"] or 0,
+                row["pardoned"] or 0,
                 row["example"],
                 *(row[name] or () for name in ("versions", "graders", "outcomes")),
             )

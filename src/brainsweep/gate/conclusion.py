@@ -1,6 +1,7 @@
 """Turns the rules' findings into one verdict, with its reasons in words."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import mean
 from typing import get_args
@@ -57,7 +58,7 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         accepted=found.run.accepted,
         first_run=first_run,
         headline=headline,
-        reasons=(*alarms, *no_baseline, *doubts, *problems),
+        reasons=(*alarms, *_pardons(found, decision), *no_baseline, *doubts, *problems),
         notes=tuple(_notes(found, decision)),
         baseline_runs=tuple(run.run_id for run in found.baseline),
         confirmation_runs=found.confirmations,
@@ -151,6 +152,22 @@ def _doubts(found: Findings, decision: Decision) -> Iterator[str]:
     compared = [suite.cases for suite in decision.suites if suite.cases]
     if compared and all(power.is_blind(cases, decision) for cases in compared):
         yield "There are too few trials to see even a fall from 100% to 0%. Raise --repetitions."
+
+
+def _pardons(found: Findings, decision: Decision) -> Iterator[str]:
+    """A baseline follows its reviews, but a new run has none yet, which can look like a fall."""
+    fallen = {suite.model for suite in decision.suites if suite.status in ALARMS}
+    passes = Counter[str]()
+    for finding in decision.cases:
+        case = finding.evidence
+        if finding.status in ALARMS or case.model in fallen:
+            passes[case.case_id] += found.pardoned[case.model, case.case_id]
+    if passes := +passes:
+        yield (
+            f"Reviews passed {plural(passes.total(), 'trial')} of the baseline that the grader had "
+            f"failed, in {some(list(passes))}. If these failures are of the same kind, nothing got "
+            "worse: review them too, or correct the key."
+        )
 
 
 def _why_no_baseline(found: Findings) -> str:

@@ -34,6 +34,7 @@ class Findings:
     spent: tuple[float | None, float | None]  # USD, on the run and on its fresh trials
     damaged: tuple[DamagedError, ...]  # of other runs, which were passed over
     unjudged: int  # trials of the run on which the judge broke
+    pardoned: Mapping[Key, int]  # passes of the baseline that it owes to reviews
     regraded: Mapping[str, int]  # runs of another grader, and how many of their verdicts changed
 
 
@@ -135,6 +136,7 @@ def _gather(
         new=tuple(case for case in cases if case not in then),
         edited=tuple(case for case in cases if then.get(case, cases[case]) != cases[case]),
         unjudged=sum(result.unjudged for result in now.values()),
+        pardoned={key: sum(results[one][key].pardoned for one in pools[key]) for key in now},
         regraded=regraded,
         reworded=tuple(sorted(_reworded(latest, now))),
         spent=_spent(store, run_id, confirmations),
