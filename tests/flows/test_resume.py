@@ -10,6 +10,7 @@ from brainsweep.config.load import make_config
 from brainsweep.errors import InputError
 from brainsweep.flows.follow_up.stored_config import regrade_config, restored_plan, stored_config
 from brainsweep.flows.plan import confirmation_plan, regrade_plan
+from brainsweep.report.summary import read_summary
 from support.endpoint import answering, canaries, fetching, judge, prompt, says, status
 from support.sweeps import TWIN, Swept, planned
 
@@ -94,6 +95,19 @@ async def test_a_regrade_is_a_linked_run_that_calls_only_the_judge(sweep, endpoi
     endpoint.scripts["down"] = answering()
     await from_store(first).work()
     assert [row["status"] for row in (await from_store(again).work()).trials] == ["failed"] * 4
+
+
+async def test_a_regrade_does_not_show_its_paid_model_as_free(sweep):
+    priced = {"paid": {"model": "openai/honest", "price": {"input": 1, "output": 1}}}
+    first = await sweep(model="paid", models=priced)
+    config = regrade_config(first.plan, here(first))
+    again = await Swept(regrade_plan(first.plan, config), config).work()
+
+    (paid,), (regraded,) = (
+        read_summary(run.store, run.plan.run_id).models for run in (first, again)
+    )
+    assert paid["cost_per_pass_usd"] > 0
+    assert (regraded["passes"], regraded["cost_per_pass_usd"]) == (1, None)
 
 
 async def test_a_confirmation_runs_only_its_pairs_on_new_facts(sweep, endpoint):

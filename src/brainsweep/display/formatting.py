@@ -169,9 +169,7 @@ def total_cost(costs: Sequence[float | None]) -> float | None:
 
 
 def cost_per_pass(score: Mapping[str, Any]) -> str:
-    if not score["passes"]:
-        return NOTHING
-    return dollars(score["cost_usd"] and score["cost_usd"] / score["passes"])
+    return dollars(score["cost_per_pass_usd"]) if score["passes"] else NOTHING
 
 
 def seconds(duration: float | None) -> str:

@@ -21,8 +21,8 @@ _MODELS = """
             count(*) FILTER (status = 'failed' AND diagnosis IS NULL) AS undiagnosed
         FROM trials GROUP BY model
     )
-    SELECT * EXCLUDE (run_id), cost_usd / nullif(passes, 0) AS cost_per_pass_usd
-    FROM model_scores LEFT JOIN more USING (model) ORDER BY rank, model
+    SELECT * EXCLUDE (run_id) FROM internal.leaderboard LEFT JOIN more USING (model)
+    ORDER BY rank, model
 """
 _NOT_CHECKED = """
     SELECT model, name, count(*) AS trials

@@ -23,7 +23,7 @@ def run_page(database: Database) -> Page:
     database.keep("runs")
     run = current_run(database)
     database.keep("pass_rates")
-    scores = database.rows("FROM model_scores ORDER BY rank, model")
+    scores = database.rows("FROM internal.leaderboard ORDER BY rank, model")
     k, reliability = _reliability(database)
     outcomes = database.rows("""
         SELECT model, status, failure_kind, error_stage, checks_passed, judge_passed,
