@@ -99,7 +99,7 @@ def _about(questions: Sequence[Graded], index: int) -> str:
     if len(questions) == 1:
         return ""
     text = shorten(questions[0].trace.fixture.questions[index], _LONGEST_QUESTION, placeholder="…")
-    return f'question {index} ("{text}"): '
+    return f'question {index + 1} ("{text}"): '
 
 
 def _left_to_the_judge(question: Graded) -> Graded:

@@ -28,7 +28,7 @@ async def test_each_question_has_its_own_row_and_the_reason_names_the_one_that_f
 
     swept = await sweep(fetching(lambda answer, _: answer), CASE, judge="openai/judge")
 
-    assert swept.trial["failure_reason"].startswith('question 1 ("Which shed?"): expected ')
+    assert swept.trial["failure_reason"].startswith('question 2 ("Which shed?"): expected ')
     rows = swept.rows("FROM questions ORDER BY question")
     assert [(row["text"], row["passed"], row["failure_kind"]) for row in rows] == [
         ("Which gate?", True, None),
