@@ -1,5 +1,4 @@
 # Start `python rag_service.py`, and then: brainsweep run -c rag-service.yaml --category retrieval
-# The service quotes whole passages, decoys included, so most trials fail as unclear without --judge.
 model: rag
 models:
   rag:

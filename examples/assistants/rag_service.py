@@ -1,7 +1,7 @@
 """A small RAG service on SQLite's full-text index: `python rag_service.py [PORT] [DATABASE]`.
 
 PUT and DELETE /documents/ID change the index, GET /search?q= reads it, and POST /chat answers.
-Its reader is a script that quotes the best passage. Put your model's call in `write_reply`.
+Its reader is a script that quotes the closest sentence. Put your model's call in `write_reply`.
 """
 
 import json
@@ -22,15 +22,21 @@ def sql(statement, *values):
         return [dict(row) for row in connection.execute(statement, values)]
 
 
+def words(text):
+    return set(re.findall(r"\w+", text.lower()))
+
+
 def retrieve(query, limit=3):
-    terms = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query)) or '""'
+    terms = " OR ".join(f'"{word}"' for word in words(query)) or '""'
     return sql("SELECT * FROM chunks(?) ORDER BY rank LIMIT ?", terms, limit)
 
 
 def write_reply(question, chunks):
     if not chunks:
         return {"reply": "I could not find that in the documents.", "citations": []}
-    return {"reply": chunks[0]["text"], "citations": [{"id": chunks[0]["id"]}]}
+    sentences = re.split(r"(?<=[.!?])\s+", chunks[0]["text"])
+    closest = max(sentences, key=lambda sentence: len(words(sentence) & words(question)))
+    return {"reply": closest, "citations": [{"id": chunks[0]["id"]}]}
 
 
 class Handler(BaseHTTPRequestHandler):
