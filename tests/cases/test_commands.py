@@ -8,7 +8,7 @@ import yaml
 from typer.testing import CliRunner
 
 from brainsweep.cases.as_written import case_as_written, case_schema, config_schema
-from brainsweep.cases.load import SUITE
+from brainsweep.cases.load import SUITE, load_cases
 from brainsweep.cli.app import app
 from brainsweep.config.load import load_config
 from brainsweep.documents.formats import write
@@ -69,6 +69,19 @@ def test_init_writes_a_valid_start_and_never_overwrites(command, tmp_path):
     put(tmp_path / "brainsweep.yaml", "seed: 3\n")
     assert "Kept the existing brainsweep.yaml" in command("init")
     assert load_config(None).seed == 3
+
+
+def test_an_assistant_that_init_adds_to_a_project_is_named_in_the_next_commands(command):
+    command("init")
+    assert command("init", "--assistant", "python").endswith(
+        "FIRST-001.yaml -m assistant\nThen: brainsweep run -m assistant\n"
+    )
+
+
+def test_a_spreadsheet_given_as_a_case_says_how_to_load_it(tmp_path):
+    faults = {}
+    load_cases([put(tmp_path / "FAQ.CSV", "question,answer\nWho?,Ann\n")], faults)
+    assert ["`dataset: FAQ.CSV`" in str(fault) for fault in faults.values()] == [True]
 
 
 def test_the_settings_that_init_comments_out_are_valid_too(command, tmp_path):

@@ -284,7 +284,7 @@ def test_the_starter_passes_its_first_case(team, kind):
         config = Path("brainsweep.yaml")
         config.write_text(
             config.read_text().replace(
-                "http://127.0.0.1:8765", server.stdout.readline().split()[-1]
+                "http://127.0.0.1:8766", server.stdout.readline().split()[-1]
             )
         )
     try:

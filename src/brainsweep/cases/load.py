@@ -20,6 +20,7 @@ SUITE = Path(__file__).parents[1] / "suites" / "core"
 _FIRST_LINE = re.compile(r"^(?!--- *$)[ \t]*([^#\s].*)(\n[ \t]*\n)?", re.MULTILINE)
 _YAML_START = re.compile(r"""---|[%{\[]|- |["']?[A-Za-z_-]+["']?\s*:""")
 _TOP_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?["']?([\w-]+)["']? *:""", re.MULTILINE)
+_ROW_FILES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".parquet")
 _CASE_MARKS = {"test_id", "fixture", "setup_instructions", "execution_instructions"}
 
 
@@ -63,6 +64,12 @@ def cases_holding(test_id: str, paths: Sequence[str]) -> tuple[str, ...]:
 
 
 def load_case(path: Path) -> CaseFile:
+    if path.suffix.lower() in _ROW_FILES:
+        raise InputError(
+            "this holds rows, and is no case file. Write a .yaml file beside it with "
+            f"`test_id: NAME` and `dataset: {path.name}`, and name that",
+            path,
+        )
     text = decode(read_bytes(path, MAX_BYTES), path)
     source = parse_yaml(_without_title(text), path)
     case = validate(

@@ -9,7 +9,8 @@ if TYPE_CHECKING:
     from brainsweep.storage.store import Store as OpenStore
 
 Cases = Annotated[
-    list[str] | None, Argument(help="Case files or folders. None means the built-in suite.")
+    list[str] | None,
+    Argument(help="Case files or folders. Default: the config's, or the built-in suite."),
 ]
 Run = Annotated[
     str | None, Argument(help="A run's id, the start of it, or latest. Default: latest.")

@@ -33,9 +33,10 @@ async def _role(models: ModelSet, config: Config, role: Role, name: str) -> Symp
     except BrainsweepError as error:
         cause = str(error).removeprefix(f"{role} {name}: ")
         return Symptom(role, name, "failed", cause, error.exit_code)
-    return Symptom(
-        role, name, "ok", "no language model: its settings are sound, and it was not run"
-    )
+    if registry.is_assistant(name, config):
+        advice = f"`brainsweep try CASE -m {name}` calls it"
+        return Symptom(role, name, "note", f"its settings are sound, but it was not run: {advice}")
+    return Symptom(role, name, "ok", "a script, which needs nothing")
 
 
 async def _brain(config: BrainConfig | None) -> Symptom:

@@ -90,7 +90,8 @@ def init(
         print(f"\nAdd this to brainsweep.yaml, and name it with -m assistant:\n{entry}", end="")
     if assistant == "http":
         print(f"\nStart it, in another terminal: {there}python3 assistant.py")
-    print(f"\nNext: {there}brainsweep try cases/FIRST-001.yaml\nThen: brainsweep run")
+    named = " -m assistant" if assistant and had_config else ""
+    print(f"\nNext: {there}brainsweep try cases/FIRST-001.yaml{named}\nThen: brainsweep run{named}")
 
 
 def _starter(kind: str) -> dict[str, str]:

@@ -61,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
 
-port = int(sys.argv[1]) if len(sys.argv) > 1 else 8765
+port = int(sys.argv[1]) if len(sys.argv) > 1 else 8766
 server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
 print(f"Listening on http://127.0.0.1:{{server.server_port}}", flush=True)
 server.serve_forever()
@@ -81,7 +81,7 @@ STARTERS = {
         _HTTP,
         """\
     http:
-      url: http://127.0.0.1:8765/chat
+      url: http://127.0.0.1:8766/chat
       # headers: {Authorization: "Bearer ${BOT_TOKEN}"}
       body: {message: "{{QUESTION}}", conversation: "{{SESSION_ID}}", documents: "{{DOCUMENTS}}"}
       result: "json.{answer: answer, source_ids: source_ids, retrieved: retrieved}"
