@@ -12,8 +12,8 @@ import argparse
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
 from functools import partial
@@ -43,6 +43,13 @@ SELECT
     if(passed, 'passed', 'failed') AS status, passed::DOUBLE AS score, false AS critical_failure,
     0.002::DOUBLE AS cost_usd, TIMESTAMPTZ '{started_at}' AS finished_at, 2::BIGINT AS grader
 FROM range({slots}) slots(slot), range(10) models(m)
+"""
+# A process of its own starts the command, since a child's peak begins at its parent's size.
+_METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(code, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 _BY_NIGHT = "SELECT model, started_at::DATE, avg(pass_rate) FROM history GROUP BY ALL"
 COMMANDS = {
@@ -76,26 +83,27 @@ def build_run(folder: Path, repetitions: int, night: int) -> None:
     store.write_gate(run_id, "pass", "{}")
 
 
-def seconds(command: list[str], env: dict[str, str]) -> float:
-    start = time.perf_counter()
-    code = subprocess.call([*BRAINSWEEP, *command], env=os.environ | env, stdout=subprocess.DEVNULL)
-    # The gate's rare false alarm exits 1.
-    if code not in (0, command[0] == "gate"):
-        raise SystemExit(f"{command} exited with {code}")
-    return time.perf_counter() - start
+def cost(command: list[str], env: dict[str, str]) -> tuple[float, float]:
+    """Seconds, and the peak of memory in MiB."""
+    metered = [sys.executable, "-S", "-c", _METER, *BRAINSWEEP, *command]
+    code, seconds, peak = subprocess.check_output(metered, env=os.environ | env).split()
+    # The gate exits 1 on its rare false alarm, and 3 on a history of one run.
+    if int(code) not in ((0, 1, 3) if command[0] == "gate" else (0,)):
+        raise SystemExit(f"{command} exited with {int(code)}")
+    return float(seconds), int(peak) / 1024
 
 
-def report(label: str, store: str, env: dict[str, str], rounds: int = 3) -> None:
+def report(label: str, store: str, env: dict[str, str], rounds: int = 5) -> None:
     print(f"{label}: medians of {rounds}, with an empty cache and a full one")
     for name, command in COMMANDS.items():
-        times = []
+        figures = []
         for _ in range(rounds):
             with tempfile.TemporaryDirectory() as cache:
                 own = env | {"XDG_CACHE_HOME": cache, "BRAINSWEEP_STORE": store}
-                cold = seconds(command, own)
-                times.append((cold, seconds(command, own) if env else cold))
-        cold_s, warm_s = map(statistics.median, zip(*times, strict=True))
-        print(f"  {name:30}{cold_s:5.2f} s  {warm_s:5.2f} s", flush=True)
+                cold, peak = cost(command, own)
+                figures.append((cold, cost(command, own)[0] if env else cold, peak))
+        cold_s, warm_s, peak = map(statistics.median, zip(*figures, strict=True))
+        print(f"  {name:30}{cold_s:5.2f} s  {warm_s:5.2f} s  {peak:5.0f} MiB", flush=True)
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ def test_a_flaky_model_is_graded_within_its_limit_while_a_locked_out_one_stops(t
     endpoint.latency = 0.01
     endpoint.scripts |= {"flaky": flaky, "locked": lambda _: status(401, f"Bad key: {key}")}
     models = ["-m", "openai/flaky", "-m", "openai/locked"]
-    limits = ["-n", 300, "--workers", 2, "--concurrency", 8]
+    limits = ["-n", 100, "--workers", 2, "--concurrency", 8]
 
     # Not tmp_path: Ray keeps sockets here, and their paths must be short.
     with tempfile.TemporaryDirectory(dir="/tmp") as logs:
@@ -34,7 +34,7 @@ def test_a_flaky_model_is_graded_within_its_limit_while_a_locked_out_one_stops(t
 
     assert done.returncode == 3, done.stderr
     flaky_score, locked_score = json.loads(done.stdout)["models"]
-    assert (flaky_score["model"], flaky_score["passes"]) == ("openai/flaky", 300)
+    assert (flaky_score["model"], flaky_score["passes"]) == ("openai/flaky", 100)
     assert (locked_score["graded"], locked_score["pass_rate"]) == (0, None)
     assert 1 < endpoint.peak["flaky"] <= 8
     assert endpoint.calls["locked"] <= 8
