@@ -9,6 +9,5 @@ SELECT
     r.model_fingerprints[list_position(r.models, p.model)] AS model_fingerprint,
     coalesce(r.meta, '{}') AS meta
 FROM pass_rates p
-JOIN stored.runs r USING (run_id)
-JOIN internal.standing USING (run_id)
+JOIN internal.standing r USING (run_id)
 WHERE in_history

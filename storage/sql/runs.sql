@@ -59,8 +59,7 @@ SELECT
     in_history,
     coalesce(meta, '{}') AS meta,
     coalesce(model_fingerprints, []) AS model_fingerprints
-FROM stored.runs
-JOIN internal.standing USING (run_id)
+FROM internal.standing
 LEFT JOIN results USING (run_id)
 LEFT JOIN drivers USING (run_id)
 LEFT JOIN spent USING (run_id)

@@ -23,7 +23,7 @@ Liveness = Literal["running", "stopped"] | None
 # Unlike the `runs` view, this reads no trial.
 _PLANNED = """
 SELECT * EXCLUDE (settings) REPLACE (coalesce(grader, 1) AS grader)
-FROM stored.runs JOIN internal.standing USING (run_id) ORDER BY started_at DESC, run_id DESC
+FROM internal.standing ORDER BY started_at DESC, run_id DESC
 """
 
 _UNLISTED = "checks, judge_notes, expected_answer, attempt_id, model_version, node"
