@@ -174,3 +174,39 @@ def test_the_command_reports_what_it_wrote_and_dropped(wiki):
     assert (done.returncode, done.stderr) == (0, "")
     assert "Wrote 2 new cases from 5 documents.\nDropped 0 drafts." in done.stdout
     assert len(list((wiki.parent / "out").glob("*.yaml"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "asked"),
+    [
+        ("| | Single | Double |\n| Oslo | $120 | $180 |", "Oslo; Single: $____"),
+        ("| City | Note | Price |\n| Lima | | $1,320 |", "City: Lima; Price: $____"),
+        (
+            "| Van | Fuel | Range |\n| Cub | diesel | 840 km |\n| Cub | electric | 310 km |",
+            "Van: Cub; Fuel: diesel; Range: ____ km",
+        ),
+        (
+            "| Plan | Price | Price | Term |\n| Basic | $220 | $310 | 40% |",
+            "Plan: Basic; Term: ____%",
+        ),
+    ],
+)
+async def test_a_question_on_a_table_names_the_row_and_the_column_of_its_key(tmp_path, text, asked):
+    put(tmp_path / "wiki" / "a.md", text)
+    await draft(tmp_path / "wiki")
+    (case,) = prepare(tmp_path / "cases").cases
+    assert fixture_of(case).questions[0].endswith(f"“{asked}”")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Room | Cost |\n| Attic | big | $420 |",
+        "| Room | Cost |\n| Attic | $420 |\n| Attic | $380 |",
+        "Cars pay. The daily parking fee is $20. Vans pay more. The daily parking fee is $35.",
+        "- | Pipes are cleaned often. The pump must be serviced within 18 months of delivery.",
+    ],
+)
+def test_a_value_that_no_question_could_single_out_is_not_asked_for(tmp_path, text):
+    put(tmp_path / "wiki" / "a.md", text)
+    assert "no sentence states an amount" in refusal(drafter, tmp_path / "wiki")

@@ -6,7 +6,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from brainsweep.cases.fixtures.alike import MONTH_NAMES
-from brainsweep.draft.excerpts import Excerpt
+from brainsweep.draft.excerpts import Excerpt, cells_of
 from brainsweep.draft.key_values import KeyValue
 
 SUBJECT = "<COMPANY_SUBJECT>"
@@ -51,12 +51,18 @@ class Copy:
 
     def stating(self, value: str) -> str:
         """The sentence that is asked about, with something else in the answer's place."""
-        sentence = self.sentences[self.excerpt.asked_in].replace(self.answer, value)
-        if not self.excerpt.is_table:
-            return sentence
-        names, cells = (row.strip("| ").split(" | ") for row in (self.sentences[0], sentence))
-        pairs = [f"{name}: {cell}" for name, cell in zip(names, cells, strict=False)]
-        return "; ".join(pair for at, pair in enumerate(pairs) if not at or value in pair)
+        sentence = self.sentences[self.excerpt.asked_in]
+        if self.excerpt.is_table:
+            names, *rows = map(cells_of, self.sentences)
+            cells = cells_of(sentence)
+            # Where rows begin alike, only their other cells tell them apart.
+            whole = sum(row[0] == cells[0] for row in rows) > 1
+            sentence = "; ".join(
+                f"{name}: {cell}" if name else cell
+                for at, (name, cell) in enumerate(zip(names, cells, strict=True))
+                if cell and (whole or not at or self.answer in cell)
+            )
+        return sentence.replace(self.answer, value)
 
 
 def altered(

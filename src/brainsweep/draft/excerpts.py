@@ -89,7 +89,7 @@ def excerpts_of(document: Document, common: Container[str]) -> list[Excerpt]:
             (worth - (uses[value.text] > 1) - 2 * illustrates, -index, value)
             for index, sentence in enumerate(sentences)
             for value in values[index]
-            if sentence.count(value.text) == 1 and (worth := _worth(sentence, value)) > 0
+            if (worth := _worth(sentence, value)) > 0 and _singled_out(sentences, index, value)
         ]
         if choices:
             worth, index, value = max(choices, key=lambda choice: choice[:2])
@@ -97,6 +97,24 @@ def excerpts_of(document: Document, common: Container[str]) -> list[Excerpt]:
             one = Excerpt(document.source_id, title, line, sentences, values, -index, value, worth)
             found.setdefault(one.sentence, one)
     return sorted(found.values(), key=lambda excerpt: -excerpt.worth)
+
+
+def cells_of(row: str) -> list[str]:
+    """A row's cells. The empty ones stay, so that each is under the name of its column."""
+    return [cell.strip() for cell in row.removeprefix("|").removesuffix("|").split("|")]
+
+
+def _singled_out(sentences: Sequence[str], index: int, value: KeyValue) -> bool:
+    """Whether a blank in the value's place would have this one answer, and not give it away."""
+    sentence = sentences[index]
+    before, after = sentence[: value.start], sentence[value.end :]
+    fitting = {one for one in sentences if one.startswith(before) and one.endswith(after)}
+    if len(fitting) > 1 or sentence.count(value.text) > 1:
+        return False
+    if not sentence.startswith("|"):
+        return True
+    names, column = cells_of(sentences[0]), before.count("|") - 1
+    return len(names) == len(cells_of(sentence)) and names[1:].count(names[column]) == 1
 
 
 def _worth(sentence: str, value: KeyValue) -> float:
@@ -138,8 +156,11 @@ def _passages(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
             heading = found[1] or found[2]
         else:
             item = _ITEM.match(joined)
+            prose = joined[item.end() if item else 0 :]
+            if prose.startswith("|"):  # a row in a list, which has no header to explain it
+                continue
             passage: list[str] = []
-            for sentence in SENTENCE_END.split(joined[item.end() if item else 0 :]):
+            for sentence in SENTENCE_END.split(prose):
                 if passage and sum(map(len, passage)) + len(sentence) > _LONGEST_PASSAGE:
                     yield number, heading, tuple(passage)
                     passage = []
