@@ -95,6 +95,13 @@ def test_the_suite_calibrates_through_the_tools(tmp_path):
     assert len(report["faults"]) == 5
 
 
+def test_a_stock_page_that_has_lost_its_only_product_is_no_fault_of_the_case(tmp_path):
+    pages = instance("long_session", 10, 15).every_document
+    assert any(one.content.endswith("\n- ") for one in pages)
+    flags = ("--case", "long_session-10", "--level", 10, "--seed", 15, "--seeds", 1)
+    assert brainsweep("calibrate", "--suite", "horizon", *flags, cwd=tmp_path).returncode == 0
+
+
 def test_calibration_finds_a_wrong_key(tmp_path, monkeypatch):
     invent = FAMILIES["ledger"].invent
 

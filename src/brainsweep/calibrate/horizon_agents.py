@@ -104,4 +104,5 @@ def _pages(exchange: list[Message]) -> list[dict[str, str]]:
 
 def _lines(exchange: list[Message]) -> list[str]:
     texts = (page["content"] for page in _pages(exchange) if page["title"] != "Contents")
-    return [line[2:] for text in texts for line in text.splitlines() if line.startswith("- ")]
+    # A page that has lost its only line keeps an empty bullet, which says nothing.
+    return [line for text in texts for line in re.findall(r"^- (.+)", text, re.MULTILINE)]
