@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from brainsweep.brain.connect import environment, open_brain, preflight
+from brainsweep.brain.inspection import describe, list_tools
 from brainsweep.brain.mcp_session import McpSession
 from brainsweep.config.brain import BrainConfig
 from brainsweep.errors import BrainError, InputError
@@ -172,3 +173,20 @@ async def test_an_error_shows_neither_the_query_nor_the_password_of_the_url(serv
     with pytest.raises(BrainError, match=r"HTTP 404: check brain\.url") as raised:
         await preflight(BrainConfig(url=url), [])
     assert "pw" not in str(raised.value) and "k3y" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("schema", "limit"),
+    [
+        ({"properties": None, "required": None}, 5),
+        ({"properties": {"limit": True}, "required": None}, 5),
+        ({"properties": {"limit": {"maximum": "3"}}}, 5),
+        ({"properties": {"limit": {"maximum": 3}}}, 3),
+    ],
+)
+async def test_a_loosely_written_schema_is_listed_and_used(server, schema, limit):
+    server.schema |= schema
+    assert describe((await list_tools(server.config()))[0]).startswith("brain_ingest")
+    async with open_brain(server.config()) as brain, brain.plant(FIXTURE, NO_NOISE) as scope:
+        assert (await search(scope, "gate")).source_ids == (OWN,)
+        assert server.calls[-1] == ("brain_search", {"query": "gate", "limit": limit})

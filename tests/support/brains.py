@@ -89,6 +89,7 @@ class OldServer:
             "brain_search": self.search,
             "brain_delete": self.delete,
         }
+        self.schema = {"type": "object"}  # of every tool's arguments
         self.port = 0
         self.sessions = 0
 
@@ -145,8 +146,7 @@ class OldServer:
         elif "id" not in message:
             return web.Response(status=202)
         elif message["method"] == "tools/list":
-            schema = {"type": "object"}
-            result = {"tools": [{"name": name, "inputSchema": schema} for name in self.tools]}
+            result = {"tools": [{"name": name, "inputSchema": self.schema} for name in self.tools]}
         elif message["method"] == "resources/read":
             uri = message["params"]["uri"]
             if (found := self.documents.get(uri.removeprefix("kb://"))) is None:

@@ -170,12 +170,12 @@ class Mapped:
         if mapping.is_direct:
             return mapping.max_limit
         schemas = self.listed[mapping.tool].input_schema.get("properties", {})
-        stated = [
-            schemas.get(name, {}).get("maximum")
-            for name, template in mapping.arguments.items()
-            if template == "{{LIMIT}}"
-        ]
-        return int(min([mapping.max_limit, *filter(None, stated)]))
+        largest = mapping.max_limit
+        for name, template in mapping.arguments.items():
+            match template, schemas.get(name):
+                case "{{LIMIT}}", {"maximum": int(most) | float(most)} if most >= 1:
+                    largest = int(min(largest, most))
+        return largest
 
     async def _call(self, key: str, values: Mapping[str, Any]) -> Reply:
         mapping: ToolMapping = getattr(self, f"{key}_mapping")

@@ -132,10 +132,16 @@ async def _list_tools(client: Client) -> dict[str, Tool]:
     cursor = None
     for _ in range(_MOST_TOOL_PAGES):
         page = await client.list_tools(cursor=cursor)
-        tools.update((tool.name, tool) for tool in page.tools)
+        tools.update((tool.name, _without_nulls(tool)) for tool in page.tools)
         if not (cursor := page.next_cursor):
             break
     return tools
+
+
+def _without_nulls(tool: Tool) -> Tool:
+    """Some servers write null for an empty `required` or `properties`, which no schema allows."""
+    schema = {key: value for key, value in tool.input_schema.items() if value is not None}
+    return tool.model_copy(update={"input_schema": schema})
 
 
 def _without_secrets(url: str) -> str:
