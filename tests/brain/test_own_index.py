@@ -113,3 +113,28 @@ def test_after_a_kill_and_resume_the_index_is_as_it_was(team, rag):
         ("bad_retriever", "failed", "not_retrieved", 2),
         ("rag", "passed", None, 2),
     ]
+
+
+@pytest.mark.parametrize(
+    "hits", ["[chunk]", "[{('a', 1): 2}]", "numpy.array([1, 2])"], ids=["cycle", "key", "array"]
+)
+def test_a_search_result_that_is_no_plain_data_is_explained(team, hits):
+    odd = f"""
+import numpy, types
+chunk = types.SimpleNamespace(source_id="a")
+chunk.document = types.SimpleNamespace(chunks=[chunk])
+def odd(query):
+    return {hits}
+def save(document):
+    add(document)
+    return chunk
+"""
+    Path("kb.py").write_text(INDEX + odd)
+    names = {"ingest": "save", "delete": "remove", "search": "odd"}
+    brain = {key: {"python": f"kb.py:{name}"} for key, name in names.items()}
+    bot = {"bot": {"python": "kb.py:answer"}}
+
+    done = team.configure(models=bot, brain=brain)("brain", "check")
+
+    assert done.returncode == 3
+    assert "brain.search: its result cannot be read" in done.stdout

@@ -94,9 +94,15 @@ class DirectCalls:
         except FunctionError as error:
             missing = str(error).startswith(("KeyError", "FileNotFoundError")) and key != "ingest"
             return Reply(f"it raised {error}", failed=True, missing=missing and key != "search")
-        if key == "search":
-            result = result or []
-        text = result if isinstance(result, str) else json.dumps(result, default=_as_json)
+        try:
+            if key == "search":
+                result = result or []
+            text = result if isinstance(result, str) else json.dumps(result, default=_as_json)
+        except (TypeError, ValueError, RecursionError) as error:
+            if key in ("ingest", "delete"):  # The write is done, and nothing reads its result.
+                return Reply("")
+            cause = f"its result cannot be read ({error}): return plain lists and dicts"
+            raise BrainError(redact(f"brain.{key}: {cause}")) from None
         return Reply("" if result is None else redact(text))
 
 
