@@ -4,7 +4,7 @@ import pytest
 
 from brainsweep.tasks.checks import CHECKS
 from brainsweep.tasks.judge import ATTEMPTS
-from support.endpoint import answering, canaries, judge, prompt, says, status
+from support.endpoint import answering, canaries, fetching, judge, prompt, says, status
 
 PASS = '{"passed": true, "score": 1}'
 FAIL = '{"passed": false, "score": 0}'
@@ -121,6 +121,19 @@ async def test_a_failure_waits_for_its_broken_judge_and_is_never_rolled_again(sw
     await swept.work()
 
     assert (swept.trial["failure_kind"], endpoint.calls["script"]) == ("wrong_answer", 2)
+
+
+async def test_a_judge_that_breaks_now_and_then_leaves_the_rate_as_it_is(sweep, endpoint):
+    # The model is right three times in four, whether or not the judge then breaks.
+    values, marks = [{}, {}, {}, {"answer": "Wrong"}], [{}, {"reasoning": "Baffling."}]
+    answers = iter([value | mark for mark in marks for value in values])
+    endpoint.scripts["judge"] = lambda body: says("Hm." if "Baffling" in str(body) else PASS)
+    model = fetching(lambda answer, _: answer | next(answers))
+
+    swept = await sweep(model, judge="openai/judge", repetitions=8)
+
+    (rate,) = swept.rows("SELECT graded, errors, pass_rate FROM pass_rates")
+    assert rate == {"graded": 4, "errors": 4, "pass_rate": 0.75}
 
 
 @pytest.mark.parametrize(("critical", "score"), [(True, 0), (False, 0.9)])
