@@ -25,7 +25,7 @@ from brainsweep.tasks.generate import Generated
 from brainsweep.tasks.ingest import Ingester
 from brainsweep.tasks.judge import ask_judge, stored_judgement
 from brainsweep.tasks.live_session import naming_stale, read_traces
-from brainsweep.tasks.verdict import Graded, decide
+from brainsweep.tasks.verdict import Graded, decide, undecided
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,8 +98,9 @@ async def _grade_question(trace: Trace, fixture: Fixture, judge: Model | None) -
             rubrics.append(await ask_judge(judge, trace, own))
             if opinion := rubrics[-1].opinion:
                 asked[own.name] = finding(own, own.rubric, opinion.notes, opinion.passed)
+    checks = _checks(trace, fixture, asked)  # First, so that no judge is paid if one breaks.
     judgement = await ask_judge(judge, trace) if judge else None
-    return Graded(trace, _checks(trace, fixture, asked), judgement, tuple(rubrics))
+    return Graded(trace, checks, judgement, tuple(rubrics))
 
 
 def grade_stored(
@@ -123,7 +124,10 @@ def grade_stored(
         }
         return Graded(trace, _checks(trace, fixture, asked), judged.get(trace.question))
 
-    return decide([graded(trace) for trace in traces])
+    try:
+        return decide([graded(trace) for trace in traces])
+    except CheckError as error:
+        return undecided(str(error))
 
 
 def _checks(trace: Trace, fixture: Fixture, asked: dict[str, Finding]) -> tuple[CheckResult, ...]:

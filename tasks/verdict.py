@@ -1,9 +1,10 @@
 """The one place where checks and opinions become a verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from statistics import fmean
 from textwrap import shorten
+from typing import Any
 
 from brainsweep.records.attempt import Verdict, answer_column
 from brainsweep.records.chat import Usage
@@ -92,6 +93,13 @@ def decide(questions: Sequence[Graded]) -> Verdict:
         answer=answer_column(answers),
         error=None if graded else breakdown,
     )
+
+
+def undecided(cause: str) -> Verdict:
+    """The verdict where a check broke. It has no findings, so that none is taken for a result."""
+    blank: dict[str, Any] = dict.fromkeys(field.name for field in fields(Verdict))
+    empty = dict.fromkeys(("not_checked", "checks", "judge_objections"), ())
+    return Verdict(**blank | empty | {"status": "error", "checks_passed": False, "error": cause})
 
 
 def _about(questions: Sequence[Graded], index: int) -> str:

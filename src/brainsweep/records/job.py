@@ -1,7 +1,7 @@
 """A planned trial, and the record that an attempt at it leaves."""
 
 import secrets
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -47,6 +47,8 @@ class Job:
         judging: tuple[Conversation, ...],
     ) -> TrialRecord:
         """The record of an attempt that reached the checks."""
+        if verdict.error and not verdict.checks:
+            return self.broken("grade", record, replace(execution, error=verdict.error))
         return self._record(
             record,
             execution,

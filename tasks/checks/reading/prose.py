@@ -9,6 +9,7 @@ from brainsweep.cases.matching.answers import match_answer
 from brainsweep.models.json_in_text import JsonObject
 from brainsweep.records.chat import Disclosure
 from brainsweep.records.fixture import Fixture
+from brainsweep.tasks.checks.patterns import search
 from brainsweep.tasks.checks.reading.reply import Answer, read_answer
 
 _WORD = re.compile(r"[\w-]+", re.ASCII)
@@ -76,7 +77,7 @@ def _abstains(text: str, shown: Disclosure, fixture: Fixture, question: int) -> 
     if shown.abstains is None:
         if not says_no_answer(text):
             return False
-    elif not re.search(shown.abstains, text, re.IGNORECASE):
+    elif search(shown.abstains, text, "the assistant's `abstains`", any_case=True) is None:
         return False
     found = match_answer(text, key, question=asked)
     if found == "right" and not key.unanswerable:
