@@ -43,12 +43,12 @@ def run_plan(plan: Plan, context: Context) -> RunResult:
     config, gate = context.config, None
     preflight(plan, context)
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
-        probe_before_sweep(plan, config, context.store)
+        probed_usd = probe_before_sweep(plan, config, context.store)
         leftovers = clean_after_crash(plan, context)
         with nullcontext() if context.lingering else engines(config, context.verbose, start_spare):
             from brainsweep.flows.sweep import sweep
 
-            outcome = sweep(plan, context)
+            outcome = sweep(plan, context, probed_usd)
             if config.gate and plan.kind == "sweep" and outcome.status != "interrupted":
                 from brainsweep.gate.gating import announce
 

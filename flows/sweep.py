@@ -23,8 +23,11 @@ _log = logging.getLogger(__name__)
 _driver = Handover[Driver]()
 
 
-def sweep(plan: Plan, context: Context) -> Outcome:
-    """Run each trial of the plan that has no graded result. Prefect and Ray must be running."""
+def sweep(plan: Plan, context: Context, spent_usd: float = 0.0) -> Outcome:
+    """Run each trial of the plan that has no graded result. Prefect and Ray must be running.
+
+    `spent_usd` is the part of --max-cost that is gone already.
+    """
     store = context.store
     resuming = store.has_run(plan.run_id)
     if not resuming:
@@ -38,7 +41,12 @@ def sweep(plan: Plan, context: Context) -> Outcome:
             store.extend_plan(plan)
         # The actors start before the flow does, while Prefect's server is still coming up.
         with Pool(
-            plan, context.config, store.location, resuming=resuming, lingering=context.lingering
+            plan,
+            context.config,
+            store.location,
+            resuming=resuming,
+            lingering=context.lingering,
+            spent_usd=spent_usd,
         ) as pool:
             outcome = _call_flow(Driver(plan, context, pool))
         heartbeat.finish(outcome.status, outcome.problems)

@@ -22,14 +22,15 @@ class Budget:
     A worker's allowance goes to another only once it has reported on a smaller one.
     """
 
-    def __init__(self, limit: float | None, workers: int) -> None:
+    def __init__(self, limit: float | None, workers: int, spent: float = 0.0) -> None:
+        """`spent` is what went before the workers began."""
         self._limit = limit or math.inf
         self._accounts = [_Account() for _ in range(workers)]
-        self._spent_by_the_dead = 0.0
+        self._spent_by_others = spent
 
     @property
     def spent(self) -> float:
-        return self._spent_by_the_dead + sum(account.spent for account in self._accounts)
+        return self._spent_by_others + sum(account.spent for account in self._accounts)
 
     @property
     def reached(self) -> bool:
@@ -41,7 +42,7 @@ class Budget:
         if self._limit == math.inf:
             return math.inf
         accounts, own = self._accounts, self._accounts[worker]
-        left = self._limit - self._spent_by_the_dead
+        left = self._limit - self._spent_by_others
         fair = own.committed + (left - sum(one.committed for one in accounts)) / len(accounts)
         own.offered = min(fair, left - sum(one.exposure for one in accounts if one is not own))
         return own.offered
@@ -53,5 +54,5 @@ class Budget:
 
     def forget(self, worker: int) -> None:
         """Close the account of a worker that died. What it spent still counts."""
-        self._spent_by_the_dead += self._accounts[worker].spent
+        self._spent_by_others += self._accounts[worker].spent
         self._accounts[worker] = _Account()

@@ -66,14 +66,21 @@ class Pool:
     """The workers of a sweep. Creating it starts them, without waiting; leaving it ends them."""
 
     def __init__(
-        self, plan: Plan, config: Config, store: str, *, resuming: bool, lingering: bool = False
+        self,
+        plan: Plan,
+        config: Config,
+        store: str,
+        *,
+        resuming: bool,
+        lingering: bool = False,
+        spent_usd: float = 0.0,
     ) -> None:
         self.size = _size(plan, config)
         self.counts: Counts = Counter()
         self.stopped: dict[str, str] = {}
         self.replaced = 0
         self.recalling = resuming
-        self.budget = Budget(config.max_cost, self.size)
+        self.budget = Budget(config.max_cost, self.size, spent_usd)
         self._allocator = Allocator(config, self.size)
         self._leases = self._allocator.allocate({})
         self._setup = ray.put(_setup(plan, config, store, self.size, lingering))

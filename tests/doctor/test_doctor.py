@@ -2,7 +2,8 @@
 
 import json
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from unittest.mock import Mock
 
 import pytest
 from typer.testing import CliRunner
@@ -116,6 +117,28 @@ def test_the_check_is_paid_for_once_and_its_cost_is_the_runs(start, endpoint, tm
 
     assert endpoint.calls == {"honest": 2}
     assert swept.rows("SELECT cost_usd FROM runs") == [{"cost_usd": pytest.approx(0.2)}]
+
+
+def test_the_check_counts_against_the_budget(endpoint, tmp_path, monkeypatch):
+    budgets = []
+
+    def no_further(driver):
+        budgets.append(driver.pool.budget)
+        raise StartedError
+
+    monkeypatch.setattr(run, "engines", lambda *_: nullcontext())
+    monkeypatch.setattr("brainsweep.flows.sweep._call_flow", no_further)
+    monkeypatch.setattr("brainsweep.flows.workers.pool.ray", Mock())
+    monkeypatch.setattr("brainsweep.flows.workers.pool._size", lambda *_: 1)
+    monkeypatch.setattr("brainsweep.flows.workers.pool.Pool._launch", Mock())
+    models = {"openai/honest": PRICE}
+    swept = planned(tmp_path, model="openai/honest", models=models, repetitions=200, max_cost=1)
+
+    for _ in ("run", "resume"):
+        with pytest.raises(StartedError):
+            run.run_plan(swept.plan, Context(swept.config, swept.store))
+
+    assert [budget.allowance(0) for budget in budgets] == pytest.approx([0.8, 1])
 
 
 @pytest.mark.parametrize(

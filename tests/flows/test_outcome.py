@@ -30,7 +30,7 @@ def test_the_outcome_has_the_commands_exit_code_and_gate(
 ):
     cases = {"A": {"severity": "critical"}}
 
-    def scripted(plan, _):
+    def scripted(plan, *_):
         add_run(store, {MODEL: {"A": letters}}, cases=cases, run_id=plan.run_id, settings=settings)
         errors = letters.count("E")
         return Outcome(plan.run_id, "incomplete" if errors else "completed", 5, 5 - errors, errors)

@@ -84,14 +84,15 @@ async def _write_json(model: Model) -> tuple[Reply, str]:
     return reply, "" if in_json else "it did not reply in JSON, which this role needs"
 
 
-def probe_before_sweep(plan: Plan, config: Config, store: Store) -> None:
-    """Try the paid models of a new, large sweep, and store what that cost under the run.
+def probe_before_sweep(plan: Plan, config: Config, store: Store) -> float:
+    """Try the paid models of a new, large sweep, and store and return what that cost.
 
     Raises BrainsweepError if one does not work, before the others are paid for.
     """
     uses = _paid_uses(plan, config) if plan.kind == "sweep" else []
-    if uses and not store.has_run(plan.run_id):
-        asyncio.run(_probe_all(uses, config, store, plan.run_id))
+    if not uses or store.has_run(plan.run_id):
+        return 0.0
+    return asyncio.run(_probe_all(uses, config, store, plan.run_id))
 
 
 def _paid_uses(plan: Plan, config: Config) -> list[tuple[Role, str]]:
@@ -108,7 +109,7 @@ def _paid_uses(plan: Plan, config: Config) -> list[tuple[Role, str]]:
 
 async def _probe_all(
     uses: list[tuple[Role, str]], config: Config, store: Store, run_id: str
-) -> None:
+) -> float:
     async with ModelSet(config) as models:
         found = await asyncio.gather(*(probe_model(models, config, *use) for use in uses))
     lines = [(one.outcome, f"{one.part} {one.name}: {one.detail}") for one in found]
@@ -122,3 +123,4 @@ async def _probe_all(
     async with store.writer(run_id) as writer:
         for spend in models.drain_spend():
             writer.add_spend(spend)
+    return models.spent_usd
