@@ -13,6 +13,7 @@ from brainsweep.errors import CheckError
 from brainsweep.models.json_in_text import final_object
 from brainsweep.records.chat import RETRIEVED, Message
 from brainsweep.records.own_check import OwnCheck
+from brainsweep.redaction import redact
 from brainsweep.tasks.checks.finding import Finding
 from brainsweep.tasks.checks.own.text_rules import finding
 from brainsweep.tasks.checks.trace import Trace
@@ -82,10 +83,9 @@ async def call_check(own: OwnCheck, trace: Trace) -> Finding:
     is_pair = isinstance(result, tuple | list) and len(result) == 2
     held, reason = result if is_pair else (result, None)
     if type(held).__name__ != "bool":  # NumPy's has that name too.
-        raise CheckError(
-            f"the check {own.name} returned {repr(result)[:80]}, not a bool or a bool and a reason"
-        )
-    return finding(own, f"{own.name} to hold", str(reason or held), bool(held))
+        what = redact(repr(result))[:80]
+        raise CheckError(f"the check {own.name} returned {what}, not a bool or a bool and a reason")
+    return finding(own, f"{own.name} to hold", redact(str(reason or held)), bool(held))
 
 
 def rubric_prompt(own: OwnCheck, trace: Trace) -> list[Message]:

@@ -10,6 +10,7 @@ import jmespath
 from brainsweep.models import wire
 from brainsweep.models.backend import CallError
 from brainsweep.models.faults import excerpt
+from brainsweep.redaction import redact
 
 # Where the text is, in the usual envelopes, for an entry without `result`.
 _USUAL = jmespath.compile(
@@ -65,7 +66,7 @@ def _select(result: str, views: dict[str, Any], text: str) -> Any:
     try:
         return jmespath.search(result, views)
     except jmespath.exceptions.JMESPathError as error:
-        raise _lost(f"`result` failed ({str(error)[:200]})", text) from None
+        raise _lost(f"`result` failed ({redact(str(error))[:200]})", text) from None
 
 
 def _answer_in(found: Any) -> Any:

@@ -15,6 +15,7 @@ from brainsweep.models.backend import CallError, Tokens
 from brainsweep.records.case import MEMORY_FLAG
 from brainsweep.records.chat import ToolResult
 from brainsweep.records.fixture import Document
+from brainsweep.redaction import redact
 
 _ID_KEYS = ("source_id", "id", "source")
 _TEXT_KEYS = ("content", "text", "page_content")
@@ -39,7 +40,8 @@ def read_returned(result: Any, documents: Sequence[Document]) -> Returned:
     if isinstance(result, str | int | float):
         return Returned(_text(result))
     if not (isinstance(result, Mapping) and "answer" in result):
-        what = "a mapping without `answer`" if isinstance(result, Mapping) else repr(result)[:80]
+        is_mapping = isinstance(result, Mapping)
+        what = "a mapping without `answer`" if is_mapping else redact(repr(result))[:80]
         raise CallError("rejected", f"it returned {what}, and not text or a mapping with `answer`.")
     answer, label = result["answer"], result.get("label")
     retrieved = cited = None

@@ -22,6 +22,7 @@ from brainsweep.executors.assistants.reply_body import read_body
 from brainsweep.executors.assistants.request import Request
 from brainsweep.models import faults
 from brainsweep.models.backend import CallError, Fault
+from brainsweep.redaction import redact
 
 
 class Way(Protocol):
@@ -135,8 +136,9 @@ class _AsCommand:
                 _end(process)
                 await process.wait()
             if status:
-                log.seek(max(0, _size(log) - 400))
-                said = " ".join(log.read().decode(errors="replace").split())
+                log.seek(0)
+                # Redacted first: a key that is cut in two would no longer be recognised.
+                said = " ".join(redact(log.read().decode(errors="replace"))[-400:].split())
                 raise _own_fault(self._entry, f"it exited with status {status}. {said}".strip())
             out.seek(0)
             return read_body(out.read().decode("utf-8-sig", "replace"), "", self._entry.result)
