@@ -98,8 +98,8 @@ def decide(questions: Sequence[Graded]) -> Verdict:
 def undecided(cause: str) -> Verdict:
     """The verdict where a check broke. It has no findings, so that none is taken for a result."""
     blank: dict[str, Any] = dict.fromkeys(field.name for field in fields(Verdict))
-    empty = dict.fromkeys(("not_checked", "checks", "judge_objections"), ())
-    return Verdict(**blank | empty | {"status": "error", "checks_passed": False, "error": cause})
+    blank.update(not_checked=(), checks=(), judge_objections=(), checks_passed=False)
+    return replace(Verdict(**blank), status="error", error=cause)
 
 
 def _about(questions: Sequence[Graded], index: int) -> str:
