@@ -84,6 +84,8 @@ def test_paths_are_taken_from_the_file_s_folder(tmp_path):
         ("seed: 99999999999999999999", ":1: seed must be less than"),
         ("model: []", ":1: model must not be empty"),
         ("model: a/x\nmodels: [a/y]", ":2: a list under `models` means `model`"),
+        (r'cases: ["cases\01.yaml"]', r": the path 'cases\x001.yaml' holds a NUL"),
+        (r'models: {m: {system_file: "prompts\01.md"}}', ": the path"),
         ("seed: [", ":1: broken YAML"),
         ("#" * 1_000_001, ": is over the limit of 1 MB"),
     ],

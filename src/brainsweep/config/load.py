@@ -15,6 +15,7 @@ from brainsweep.config.models import ModelConfig
 from brainsweep.config.schema import Config
 from brainsweep.config.validation import validate
 from brainsweep.config.yaml_file import MAX_BYTES, Source, parse_yaml
+from brainsweep.errors import InputError
 
 _Section = TypeVar("_Section", bound=BaseModel)
 CONFIG_NAMES = ("brainsweep.yaml", "brainsweep.yml")
@@ -52,10 +53,16 @@ def _read(path: Path) -> dict[str, Any]:
         return {}
     config = _validate(source)
     values = {key: getattr(config, key) for key in config.model_fields_set}
-    values["cases"] = [str(beside(path, case).resolve()) for case in config.cases]
+    values["cases"] = [_resolved(path, case) for case in config.cases]
     if "store" in values and "://" not in config.store:
-        values["store"] = str(beside(path, config.store).resolve())
+        values["store"] = _resolved(path, config.store)
     return values | _anchored(config, path)
+
+
+def _resolved(file: Path, written: str) -> str:
+    if "\0" in written:  # YAML reads "cases\01.yaml" so.
+        raise InputError(f"the path {written!r} holds a NUL; write / between its folders", file)
+    return str(beside(file, written).resolve())
 
 
 def _anchored(config: Config, file: Path) -> dict[str, Any]:
@@ -66,10 +73,10 @@ def _anchored(config: Config, file: Path) -> dict[str, Any]:
         if reference := getattr(section, "python", None):
             changes["python"] = anchored(reference, file)
         if getattr(section, "command", None):
-            changes["cwd"] = str(beside(file, getattr(section, "cwd", None) or ".").resolve())
+            changes["cwd"] = _resolved(file, getattr(section, "cwd", None) or ".")
         if isinstance(section, ModelConfig) and section.system_file:
             # Read now, so that the run's stored settings and its workers have the text.
-            prompt = ModelConfig(system_file=str(beside(file, section.system_file)))
+            prompt = ModelConfig(system_file=_resolved(file, section.system_file))
             changes |= {"system": prompt.system_prompt(), "system_file": None}
         if isinstance(section, BrainConfig):
             changes |= {key: moved(mapping) for key, mapping in section.mappings.items()}
