@@ -21,6 +21,7 @@ from brainsweep.executors.assistants import ways
 from brainsweep.executors.assistants.reply_body import read_body
 from brainsweep.executors.assistants.returned import read_returned
 from brainsweep.models.backend import CallError, Tokens
+from brainsweep.models.limits import throttle
 from support.assistants import CASE, service
 from support.clock import skip_ahead
 from support.endpoint import answering
@@ -35,7 +36,7 @@ def planted(documents):
 
 
 def test_one_sweep_tells_a_broken_retriever_from_a_broken_reader_and_from_errors(team):
-    hangs = {"hangs": {"python": "bots.py:hangs", "timeout_s": 0.3}}
+    hangs = {"hangs": {"python": "bots.py:hangs", "timeout_s": 0.05}}
     names = ("sound", "sound_async", "bad_retriever", "bad_reader", "blind", "raises")
 
     done = team.configure(*names, models=hangs)("run")
@@ -115,6 +116,11 @@ def sse(*events):
         (sse({"delta": "4"}, {"delta": "1"}, {"answer": "41"}), None, "41"),
         (sse({"delta": "41"}, {"text": "41"}), None, "41"),
         (sse({"delta": "4"}, {"delta": "4"}), None, "44"),
+        ("retry: 9\n\nid: 1\ndata: 4\n\nid: 2\ndata: 1\n\n", None, "41"),
+        pytest.param(": hm\r\n" * 99 + "41", None, ": hm\r\n" * 99 + "41", id="like comments"),
+        ('{"answer": "41", "error": "the cache is cold"}', None, "41"),
+        ('{"answer": null, "error": null}', None, None),
+        ('{"answer": null, "error": "no such page"}', "json.answer", None),
     ],
 )
 def test_the_answer_is_found_in_json_text_and_events(body, result, answer):
@@ -127,12 +133,27 @@ def test_the_answer_is_found_in_json_text_and_events(body, result, answer):
     [
         ('{"reply": "41"}', "json.{answer: rply}"),
         ('{"other": "41"}', None),
+        ('{"answer": null, "error": "overloaded"}', None),
+        ('{"response": "", "error": {"code": 503}}', None),
+        ('{"error": true, "message": "Internal error"}', None),
         (sse("4") + "event: error\ndata: overloaded\n\n", None),
     ],
 )
 def test_a_reply_in_which_no_answer_is_found_is_an_error_and_no_abstention(body, result):
     with pytest.raises(CallError):
         read_body(body, "", result)
+
+
+def test_a_functions_error_beside_no_answer_is_no_abstention():
+    with pytest.raises(CallError, match="it returned an error: index down"):
+        read_returned({"answer": None, "error": "index down"}, ())
+
+
+@pytest.mark.parametrize("amount", [1e30, True])
+def test_an_implausible_amount_is_unknown(amount):
+    used = dict.fromkeys(("input_tokens", "output_tokens", "cost_usd"), amount)
+    returned = read_returned(used | {"answer": "41"}, ())
+    assert (returned.tokens, returned.cost_usd) == (None, None)
 
 
 def test_one_count_of_tokens_does_not_make_the_other_zero():
@@ -304,7 +325,8 @@ async def test_trial_works_in_a_running_loop_and_says_why_it_failed(team):
     assert result.reason.startswith("no_retrieval (not_retrieved): expected")
 
 
-def test_blocking_functions_run_side_by_side_and_a_noisy_import_spoils_no_json(team):
+def test_blocking_functions_run_side_by_side_and_a_noisy_import_spoils_no_json(team, monkeypatch):
+    monkeypatch.setattr(throttle, "_FIRST_CALLS", 4)  # Or two of them would start a second later.
     Path("noisy.py").write_text(
         "import asyncio, threading\nfrom bots import sound\n"
         "print('loading'); asyncio.run(asyncio.sleep(0))\nall_in = threading.Barrier(4)\n"

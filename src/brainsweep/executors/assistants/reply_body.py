@@ -19,7 +19,7 @@ _USUAL = jmespath.compile(
     "choices[0].delta.content, content[0].text]"
 )
 _BESIDE = ("source_ids", "label", "retrieved", "input_tokens", "output_tokens", "cost_usd")
-_STREAM = re.compile(r"\s*(?::.*\s+)*(?:data|event):")
+_STREAM = re.compile(r"\s*+(?:(?:id|retry|):.*+\s++)*+(?:data|event):")
 _NULL = "\0null"
 
 
@@ -34,11 +34,14 @@ def read_body(text: str, media_type: str, result: str | None) -> Any:
         return _mapped(result, data, text)
     if not isinstance(data, dict):
         return data if isinstance(data, str) and "json" in media_type else text.strip()
-    if "answer" in data:
-        return data
-    if (usual := _usual(data)) is None:
+    found = data if "answer" in data else _usual(data)
+    # Beside an error, a null is no abstention and a `message` is about the error.
+    about_it = None if found is data else data.get("message")
+    if data.get("error") and _answer_in(found) in (None, "", about_it):
+        raise CallError("broken", f"it sent an error: {excerpt(text)}")
+    if found is None:
         raise _lost("it has no `answer`; say where the answer is with `result`", text)
-    return usual
+    return found
 
 
 def _parsed(text: str) -> Any:

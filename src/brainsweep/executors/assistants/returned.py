@@ -1,7 +1,6 @@
 """Reads what an assistant returned: its reply, what it cites and retrieved, and what it used."""
 
 import json
-import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pydantic import BaseModel
 
 from brainsweep.models import wire
 from brainsweep.models.backend import CallError, Tokens
+from brainsweep.models.faults import excerpt
 from brainsweep.records.case import MEMORY_FLAG
 from brainsweep.records.chat import ToolResult
 from brainsweep.records.fixture import Document
@@ -20,6 +20,7 @@ from brainsweep.redaction import redact
 _ID_KEYS = ("source_id", "id", "source")
 _TEXT_KEYS = ("content", "text", "page_content")
 _SHORTEST_QUOTE = 20
+_IMPLAUSIBLE = 2**31  # tokens or dollars; sums of larger ones overflow the store's columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,8 @@ def read_returned(result: Any, documents: Sequence[Document]) -> Returned:
         what = "a mapping without `answer`" if is_mapping else redact(repr(result))[:80]
         raise CallError("rejected", f"it returned {what}, and not text or a mapping with `answer`.")
     answer, label = result["answer"], result.get("label")
+    if result.get("error") and answer in (None, ""):  # It would pass for an abstention.
+        raise CallError("rejected", f"it returned an error: {excerpt(str(result['error']))}")
     retrieved = cited = None
     planted: dict[str, str] = {}  # by the assistant's own names for them
     if result.get("retrieved") is not None:
@@ -88,7 +91,7 @@ def _listed(value: Any) -> list[Any]:
 
 def _amount(value: Any) -> float | None:
     with suppress(TypeError, ValueError, OverflowError):
-        if 0 <= float(value) < math.inf:
+        if 0 <= float(value) < _IMPLAUSIBLE and not isinstance(value, bool):
             return float(value)
     return None
 
