@@ -6,7 +6,7 @@ from aiohttp import web
 from brainsweep.errors import ContextOverflowError, InputError, ModelError, ModelStoppedError
 from brainsweep.executors.kinds import check_roles
 from brainsweep.records.chat import Message, Usage
-from support.provider import Provider, after, executor, in_turn, many, provider, round_trip
+from support.provider import Provider, executor, in_turn, many, once_together, provider, round_trip
 
 NOVA = "bedrock/amazon.nova-micro-v1:0"
 SIGNED = {"reasoningContent": {"reasoningText": {"text": "Hmm.", "signature": "signed"}}}
@@ -53,7 +53,7 @@ async def test_a_signed_request_makes_a_round_trip_with_its_reasoning():
 
 async def test_calls_overlap_with_a_server_on_the_same_event_loop():
     async with (
-        provider(after(0.2, output({"text": "Hi"}))) as server,
+        provider(once_together(3, output({"text": "Hi"}))) as server,
         executor(server.config(NOVA, concurrency=12, price=PRICE)) as model,
     ):
         replies = await many(model, 30)

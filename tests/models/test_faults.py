@@ -5,6 +5,7 @@ import gzip
 import json
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from aiohttp import web
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from brainsweep.errors import ContextOverflowError, ModelError, ModelStoppedError
 from brainsweep.models import faults, wire
 from brainsweep.models.http_backend import LARGEST_REPLY
+from brainsweep.models.limits import throttle
 from brainsweep.models.model_set import ModelSet
 from brainsweep.records.chat import Message
 from support.provider import HELLO, after, completion, error, executor, in_turn, many, provider
@@ -66,7 +68,7 @@ async def test_a_broken_reply_is_tried_again_and_then_an_error(kind, api):
 
 @pytest.mark.parametrize(
     ("answer", "timeout_s", "cause"),
-    [(after(60), 0.3, "did not answer within 0.3 s"), (huge, 60, "over 8 MiB")],
+    [(after(60), 0.05, "did not answer within 0.05 s"), (huge, 60, "over 8 MiB")],
 )
 async def test_silence_and_a_huge_reply_are_tried_again_and_then_errors(answer, timeout_s, cause):
     async with provider(answer) as server:
@@ -147,7 +149,9 @@ async def test_a_filtered_prompt_or_a_garbled_call_is_not_rolled_again(code, fin
     assert (reply.finish, reply.message.content, len(server.seen)) == (finish, "", 1)
 
 
-async def test_a_bad_key_costs_a_few_calls_at_any_concurrency():
+async def test_a_bad_key_costs_a_few_calls_at_any_concurrency(monkeypatch):
+    # More calls are let in with each second that the first reply takes, so the clock stands still.
+    monkeypatch.setattr(throttle, "time", SimpleNamespace(monotonic=lambda: 0.0))
     async with (
         provider(lambda _: error(401, "Bad key")) as server,
         ModelSet(server.config(concurrency=500, run={"judge": "m"})) as models,
@@ -155,7 +159,7 @@ async def test_a_bad_key_costs_a_few_calls_at_any_concurrency():
         outcomes = await many(models.get("m", "judge"), 500)
         assert models.stopped["m"].startswith("judge m: HTTP 401: Bad key. Check the API key")
     assert {type(outcome) for outcome in outcomes} == {ModelStoppedError}
-    assert len(server.seen) <= 8
+    assert len(server.seen) <= 2
 
 
 async def test_a_redirect_is_not_followed():

@@ -22,6 +22,7 @@ from support.provider import (
     executor,
     in_turn,
     many,
+    once_together,
     provider,
 )
 
@@ -35,7 +36,7 @@ async def everywhere(sets, calls):
 async def test_concurrency_holds_over_the_cluster(workers, limit, calls, monkeypatch):
     monkeypatch.setattr(allocator, "_TURN_S", 0.02)
     async with (
-        provider(after(0.01)) as server,
+        provider(once_together(limit // 2 + 1)) as server,
         cluster(server.config(concurrency=limit), workers) as sets,
     ):
         outcomes = await everywhere(sets, calls)
@@ -44,7 +45,7 @@ async def test_concurrency_holds_over_the_cluster(workers, limit, calls, monkeyp
 
 
 async def test_a_lone_worker_needs_no_second_lease():
-    async with provider(after(0.05)) as server:
+    async with provider(once_together(16)) as server:
         config = server.config(concurrency=16)
         async with ModelSet(config, leased=True) as models:
             models.exchange(Allocator(config, 1).allocate({})[0])
@@ -53,7 +54,7 @@ async def test_a_lone_worker_needs_no_second_lease():
 
 
 async def test_roles_that_share_a_name_share_its_limit_but_not_its_bill():
-    async with provider(after(0.01)) as server:
+    async with provider(once_together(3)) as server:
         config = server.config(concurrency=3, run={"judge": "m", "generator": "m"})
         async with ModelSet(config) as models:
             calls = {"executor": 12, "judge": 8, "generator": 4}
@@ -76,7 +77,7 @@ async def test_a_rate_holds_over_the_cluster(limit):
 
 
 async def test_retry_after_holds_back_every_worker():
-    replies = lambda: error(429, headers={"retry-after": "0.6"}), completion()
+    replies = lambda: error(429, headers={"retry-after": "0.3"}), completion()
     async with provider(in_turn(*replies)) as server, cluster(server.config(), 2) as (one, other):
         throttled = asyncio.create_task(one.get("m", "executor").complete(HELLO))
         while not (other._throttles["m"].lease.pause_s or throttled.done()):
@@ -84,14 +85,14 @@ async def test_retry_after_holds_back_every_worker():
         await asyncio.gather(throttled, everywhere([one, other], 3))
     first, *later = server.seen
     assert len(later) == 7
-    assert min(seen.at for seen in later) >= first.at + 0.6
+    assert min(seen.at for seen in later) >= first.at + 0.3
 
 
 async def test_a_replys_duration_leaves_out_waits_and_failed_tries():
-    replies = lambda: error(429, headers={"retry-after": "0.3"}), completion()
+    replies = lambda: error(429, headers={"retry-after": "0.05"}), completion()
     async with provider(in_turn(*replies)) as server:
         reply = await server.ask()
-        since_the_pause = time.monotonic() - server.seen[0].at - 0.3
+        since_the_pause = time.monotonic() - server.seen[0].at - 0.05
     assert 0 < reply.duration_s <= since_the_pause
 
 

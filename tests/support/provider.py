@@ -121,6 +121,25 @@ def after(seconds, reply=None):
     return answer
 
 
+def once_together(calls, reply=None):
+    """Holds its replies until so many calls wait at once, however slowly they come.
+
+    The first is not held, since few calls are sent to a model that has never answered.
+    """
+    waiting, full = [], asyncio.Event()
+
+    async def answer(seen):
+        if seen.number:
+            waiting.append(seen)
+            if len(waiting) >= calls:
+                full.set()
+            await full.wait()
+        # A call beyond the limit needs a moment in which to show.
+        return await after(0.01, reply)(seen)
+
+    return answer
+
+
 @asynccontextmanager
 async def executor(config):
     async with ModelSet(config) as models:
