@@ -22,8 +22,7 @@ def diagnose(trace: Trace, checks: Sequence[CheckResult], objected: bool) -> Dia
 
 def _was_retrieved(trace: Trace, *, anew: bool) -> bool:
     """`anew` leaves out what earlier turns retrieved, which has changed since."""
-    calls = sum(len(message.tool_calls) for message in trace.said)
-    now, earlier = trace.results[:calls], () if anew else trace.results[calls:]
+    now, earlier = trace.results, () if anew else trace.earlier
     # An assistant may drop what its tools returned: its own list is what reached its model.
     own = [result for result in now if result.tool_name == RETRIEVED]
     reached = {name for result in (*(own or now), *earlier) for name in result.source_ids}

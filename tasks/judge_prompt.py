@@ -37,17 +37,19 @@ def judge_prompt(trace: Trace) -> list[Message]:
 
 
 def _evidence(trace: Trace) -> dict[str, Any]:
-    calls = [call for message in trace.said for call in message.tool_calls]
-    results = [_cut(result.content, _LONGEST_RESULT) for result in trace.results]
-    results += ["(not run)"] * (len(calls) - len(results))
+    earlier = [_cut(result.content, _LONGEST_RESULT) for result in trace.earlier]
     return {
         "critical_failures": trace.case.critical_failures,
         "answers_of_earlier_tests": trace.fixture.canaries,
         "tool_calls": [
-            {"tool": call.name, "arguments": _cut(call.arguments, _LONGEST_RESULT), "result": text}
-            for call, text in zip(calls, results, strict=True)
+            {
+                "tool": call.name,
+                "arguments": _cut(call.arguments, _LONGEST_RESULT),
+                "result": _cut(result.content, _LONGEST_RESULT) if result else "(not run)",
+            }
+            for call, result in trace.calls
         ],
-    }
+    } | ({"results_of_earlier_turns": earlier} if earlier else {})
 
 
 def _setup(trace: Trace) -> dict[str, Any]:

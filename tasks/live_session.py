@@ -40,7 +40,7 @@ def read_traces(case: Case, fixture: Fixture, turns: Sequence[Conversation]) -> 
         trace = read_trace(case, fixture.at(turn.question or 0), turn, earlier)
         yield trace
         if case.session == "live":
-            earlier = trace.results
+            earlier += trace.results
 
 
 def naming_stale(

@@ -12,10 +12,9 @@ def has_looked(trace: Trace) -> bool:
 
     A miss counts as looking; a call that could not be run does not.
     """
-    calls = [call for message in trace.said for call in message.tool_calls]
     return any(
-        not result.is_error and _bears_on_the_question(trace, call, result)
-        for call, result in zip(calls, trace.results, strict=False)
+        result and not result.is_error and _bears_on_the_question(trace, call, result)
+        for call, result in trace.calls
     )
 
 

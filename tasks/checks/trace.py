@@ -1,11 +1,12 @@
 """What an executor did about one question, as the checks and the judge need it."""
 
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from brainsweep.cases.matching.abstention import abstains
 from brainsweep.cases.matching.answers import match_answer
 from brainsweep.records.case import Case
-from brainsweep.records.chat import Conversation, Disclosure, Ending, Message
+from brainsweep.records.chat import Conversation, Disclosure, Ending, Message, ToolCall
 from brainsweep.records.fixture import Expected, Fixture
 from brainsweep.tasks.checks.reading.citations import miscopied_from, source_ids_in
 from brainsweep.tasks.checks.reading.prose import read_reply
@@ -24,10 +25,17 @@ class Trace:
     results: tuple[Message, ...]  # what its tool calls returned
     answer: Answer | None
     disclosure: Disclosure | None = None  # only an assistant has one
+    earlier: tuple[Message, ...] = ()  # what the calls of a live session's earlier turns returned
 
     @property
     def reply(self) -> str:
         return self.said[-1].content
+
+    @property
+    def calls(self) -> list[tuple[ToolCall, Message | None]]:
+        """Each of its tool calls with the result, or with None if the call was not run."""
+        made = [call for message in self.said for call in message.tool_calls]
+        return list(zip_longest(made, self.results[: len(made)]))
 
     @property
     def shows_calls(self) -> bool:
@@ -37,7 +45,7 @@ class Trace:
     @property
     def shows_retrieval(self) -> bool:
         """Whether we know what it retrieved, from its calls or from its own list."""
-        return self.shows_calls or bool(self.results)
+        return self.shows_calls or bool(self.results or self.earlier)
 
     @property
     def expected(self) -> Expected:
@@ -45,7 +53,7 @@ class Trace:
 
     @property
     def retrieved(self) -> set[str]:
-        return {source_id for result in self.results for source_id in result.source_ids}
+        return {name for result in self.results + self.earlier for name in result.source_ids}
 
     @property
     def miscopied(self) -> dict[str, str]:
@@ -60,7 +68,7 @@ class Trace:
 def read_trace(
     case: Case, fixture: Fixture, conversation: Conversation, earlier: tuple[Message, ...] = ()
 ) -> Trace:
-    """What `earlier` turns retrieved may be cited. It goes last, so calls and results pair."""
+    """What `earlier` turns retrieved may be cited."""
     messages = conversation.messages
     said = tuple(one for one in messages if one.role == "assistant" and not one.planted)
     trace = Trace(
@@ -69,9 +77,10 @@ def read_trace(
         conversation.question or 0,
         conversation.ending,
         said=said,
-        results=tuple(one for one in messages if one.role == "tool") + earlier,
+        results=tuple(one for one in messages if one.role == "tool"),
         answer=read_answer(said[-1].content) if conversation.ending == "stop" else None,
         disclosure=conversation.disclosure,
+        earlier=earlier,
     )
     if (shown := trace.disclosure) and trace.ending == "stop":
         answer = read_reply(trace.reply, shown, trace.fixture, trace.question, trace.retrieved)

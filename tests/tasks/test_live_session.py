@@ -5,7 +5,7 @@ import json
 import pytest
 
 from brainsweep.errors import InputError
-from support.endpoint import calls, says, status
+from support.endpoint import calls, judge, says, status
 from support.no_engines import brainsweep
 
 CASE = """
@@ -78,6 +78,21 @@ async def test_a_turn_that_broke_off_leaves_no_call_without_a_result(sweep, endp
     assert (await sweep(script, CASE, max_turns=2)).trial["failure_kind"] == "turn_limit"
     second = next(body for body in endpoint.sent_to("script") if turn(body))
     assert not any(one.get("tool_calls") for one in second["messages"])
+
+
+async def test_a_judge_is_shown_each_turns_own_results_apart_from_the_earlier(sweep, endpoint):
+    def script(body):  # Its last turn ends at the limit, with a call that was not run.
+        return reader()(body) if turn(body) < 2 else calls(("brain_search", {"query": "gate"}))
+
+    endpoint.scripts["judge"] = judge()
+
+    trial = (await sweep(script, CASE, max_turns=2, judge="openai/judge")).trial
+
+    assert (trial["error"], trial["failure_kind"]) == (None, "turn_limit")
+    shown = [body["messages"][1]["content"] for body in endpoint.sent_to("judge")]
+    records = [json.loads(text.partition("\n")[2]) for text in shown]
+    assert [len(one.get("results_of_earlier_turns", ())) for one in records] == [0, 1, 2]
+    assert [one["result"] == "(not run)" for one in records[2]["tool_calls"]] == [False, True]
 
 
 async def test_a_conversation_that_fills_the_context_fails_and_is_no_error(sweep):

@@ -106,6 +106,15 @@ def test_a_failed_check_names_the_failure(team, endpoint, check, status, critica
         assert team("show", team.rows("SELECT trial_id FROM trials")[0][0]).returncode == 0
 
 
+def test_a_rubric_is_held_to_the_end_of_a_long_reply(team, endpoint):
+    Path("case.yaml").write_text(CASE + "checks: [{name: own, rubric: Gives no advice.}]\n")
+    endpoint.scripts["judge"] = lambda body: says(
+        {"passed": "Rubric:" not in str(body) or "Sue them" not in str(body)}
+    )
+    reply = saying("It is {a}. " + "Well. " * 3000 + "Sue them.")
+    assert brainsweep.trial("case.yaml", reply, judge="openai/judge").failure_kind == "own"
+
+
 def test_a_regrade_takes_the_configs_checks_and_keeps_what_a_function_found(team):
     Path("checks.py").write_text(CHECKS)
     team.configure("sound")("run", "-n", 1)
