@@ -24,7 +24,7 @@ from brainsweep.models.backend import CallError, Tokens
 from brainsweep.models.limits import throttle
 from support.assistants import CASE, service
 from support.clock import skip_ahead
-from support.endpoint import answering
+from support.endpoint import answering, says
 from support.sweeps import TWIN
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "assistants"
@@ -229,6 +229,7 @@ def test_an_agent_of_the_openai_agents_sdk_is_graded_on_its_tool_trace(team, end
 
 
 def test_a_system_prompt_makes_a_variant_of_a_model(team, endpoint):
+    endpoint.scripts["honest"] = lambda _: says({"answer": None})
     Path("terse.txt").write_text("\ufeffBe terse.\r\n")
     models = {
         "plain": {"model": "openai/honest"},
@@ -240,6 +241,7 @@ def test_a_system_prompt_makes_a_variant_of_a_model(team, endpoint):
     assert team.rows(
         "SELECT model, content FROM messages JOIN trials USING (trial_id) WHERE role = 'system'"
     ) == [("terse", "Be terse.")]
+    assert team.rows("SELECT error FROM trials") == [(None,), (None,)]
     assert len(set(team.rows("SELECT model_fingerprints FROM runs")[0][0])) == 2
 
 
