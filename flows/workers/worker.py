@@ -110,7 +110,9 @@ class Worker:
     def _affordable(self, model: str) -> bool:
         if self.allowance_usd == math.inf:
             return True
-        return not self._forecast.awaits_first(model) and self.committed_usd < self.allowance_usd
+        # A sum of prices can fall short of a round allowance by a rounding error.
+        left = self.committed_usd < self.allowance_usd * (1 - 1e-12)
+        return left and not self._forecast.awaits_first(model)
 
     async def _run(self, job: Job, known: Recalled) -> None:
         trial = None

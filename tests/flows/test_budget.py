@@ -63,3 +63,24 @@ async def test_neither_an_error_nor_a_free_model_makes_dear_trials_look_cheap(
     await run.work(prepare)
 
     assert 3 <= run.rows("SELECT cost_usd FROM runs")[0]["cost_usd"] <= 4
+
+
+async def test_a_rounding_error_buys_no_trial_past_the_limit(endpoint, tmp_path):
+    priced = {"openai/honest": {"price": {"input": 1000, "output": 0}}}  # $0.10 a call
+    settings = {"models": priced, "repetitions": 9, "concurrency": 1, "max_cost": 1}
+    run = planned(tmp_path, model="openai/honest", **settings)
+    drivers = []
+
+    async def drive(worker):
+        while endpoint.calls["honest"] < 10:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.2)  # in which one more would start
+        worker.halted = True
+
+    def prepare(worker):
+        worker.allowance_usd = 1
+        drivers.append(asyncio.create_task(drive(worker)))
+
+    await run.work(prepare)
+
+    assert endpoint.calls["honest"] == 10
