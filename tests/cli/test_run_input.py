@@ -88,3 +88,8 @@ def test_a_dry_run_counts_trials_and_calls_and_makes_none(tmp_path, endpoint):
     assert estimate["calls"] == sum(calls.values())
     assert not endpoint.calls
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_path_that_the_system_refuses_is_bad_input(tmp_path):
+    done = brainsweep("run", "a" * 300, "-m", "baseline/retriever", cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (2, f"error: {'a' * 300}: File name too long\n")

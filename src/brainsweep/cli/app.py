@@ -31,7 +31,7 @@ from brainsweep.cli.sweeps.run_command import run
 from brainsweep.cli.sweeps.schedule_command import schedule
 from brainsweep.display import safe
 from brainsweep.display.pipes import outlast_readers
-from brainsweep.errors import BrainsweepError, InputWarning
+from brainsweep.errors import BrainsweepError, InputError, InputWarning
 from brainsweep.redaction import redact
 
 app = typer.Typer(
@@ -112,3 +112,10 @@ def main() -> None:
     except BrainsweepError as error:
         print(f"error: {safe.terminal(redact(str(error)))}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # Merely asking whether a path exists raises, if it is too long or may not be entered.
+        cause = redact(f"{error.filename}: {error.strerror}")
+        print(f"error: {safe.terminal(cause)}", file=sys.stderr)
+        sys.exit(InputError.exit_code)
