@@ -18,6 +18,7 @@ from brainsweep.flows.context import Context
 from brainsweep.flows.outcome import Outcome
 from brainsweep.flows.runtime.engines import engines
 from brainsweep.logs import keeping_log
+from brainsweep.models import registry
 from brainsweep.records.run_plan import Plan
 from brainsweep.redaction import redact
 from brainsweep.report.summary import Summary, read_summary
@@ -45,7 +46,7 @@ def run_plan(plan: Plan, context: Context) -> RunResult:
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
         probed_usd = probe_before_sweep(plan, config, context.store)
         leftovers = clean_after_crash(plan, context)
-        with nullcontext() if context.lingering else engines(config, context.verbose, start_spare):
+        with nullcontext() if context.lingering else _engines(context):
             from brainsweep.flows.sweep import sweep
 
             outcome = sweep(plan, context, probed_usd)
@@ -68,9 +69,7 @@ def confirm_run(plan: Plan, context: Context, baseline: str | None) -> "GateRepo
     """Gate a stored run, and buy fresh trials for its suspects: `gate --confirm`."""
     preflight(plan, context)
     with context.store.log_file(plan.run_id) as file, keeping_log(file, verbose=context.verbose):
-        return settle(
-            plan, context, baseline, partial(engines, context.config, context.verbose, start_spare)
-        )
+        return settle(plan, context, baseline, partial(_engines, context))
 
 
 def preflight(plan: Plan, context: Context) -> None:
@@ -101,6 +100,11 @@ def settle(
         from brainsweep.flows.regression import confirm
 
         return confirm(plan, context, gate, screening)
+
+
+def _engines(context: Context) -> AbstractContextManager[None]:
+    needed = ["aiohttp"] if registry.limited_models(context.config) else []
+    return engines(context.config, context.verbose, partial(start_spare, *needed))
 
 
 def start_spare(*modules: str) -> None:

@@ -13,7 +13,8 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
-from typing import TYPE_CHECKING, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -86,6 +87,10 @@ def _app() -> "FastAPI":
     from fastapi import Depends, FastAPI, Header, HTTPException
     from prefect.server.api import artifacts, flow_runs, flows, task_runs
 
+    # A change of state would import all the rest for this function, which chooses between errors.
+    whole_api: Any = ModuleType("prefect.server.api.server")
+    whole_api.is_client_retryable_exception = lambda _: False
+    sys.modules[whole_api.__name__] = whole_api
     login = b"Basic " + b64encode(os.environ["PREFECT_SERVER_API_AUTH_STRING"].encode())
 
     async def logged_in(authorization: str = Header("")) -> None:
