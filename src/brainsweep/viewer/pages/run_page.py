@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from brainsweep.display.formatting import plural
 from brainsweep.records.results import PROVEN_KINDS
-from brainsweep.storage.query.database import Database
+from brainsweep.storage.query.database import Database, views
 from brainsweep.viewer.pages.horizon_curves import read_curves
 from brainsweep.viewer.pages.lead import lead
 from brainsweep.viewer.pages.page import Page, Row, current_run, liveness
@@ -91,9 +91,9 @@ def _reviews(outcomes: list[Row]) -> str:
 
 def _reliability(database: Database) -> tuple[int, dict[str, float]]:
     """Pass^k by model, at the largest k that all models have, so that the column compares."""
-    rows = database.rows(
-        "SELECT model, k, pass_all_k FROM pass_k WHERE k <= ? ORDER BY k", [_LARGEST_K]
-    )
+    # The view would work out every k, of which a deep run has thousands, before it is filtered.
+    first = views()["pass_k"].replace("range(most)", f"range(least(most, {_LARGEST_K}))")
+    rows = database.rows(f"SELECT model, k, pass_all_k FROM ({first}) ORDER BY k")
     k = min({row["model"]: row["k"] for row in rows}.values(), default=1)
     return k, {row["model"]: row["pass_all_k"] for row in rows if row["k"] == k}
 
