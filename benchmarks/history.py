@@ -58,7 +58,7 @@ COMMANDS = {
     "one case's history": ["sql", "FROM history WHERE case_id = 'CASE-007'", "--format=csv"],
     "every trial, by model": ["sql", "SELECT model, avg(passed::INT) FROM trials GROUP BY model"],
     "runs": ["runs"],
-    "gate": ["gate", "--baseline=nightly"],
+    "gate": ["gate"],
 }
 
 

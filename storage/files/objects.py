@@ -4,7 +4,7 @@ import errno
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, TypeVar
@@ -34,7 +34,7 @@ class DamagedError(StoreError):
         self.run_id = run_id
 
 
-class Objects(Protocol):
+class Objects(Hashable, Protocol):
     """A key is a path with slashes, below the store's location."""
 
     location: str

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from brainsweep.storage.files.layout import list_files
@@ -19,12 +20,6 @@ def newest_first(objects: Objects, damaged: dict[str, DamagedError]) -> Iterator
     An id begins with the second in which its run started. Any other id could be the newest.
     """
 
-    def read(run_ids: list[str]) -> list[dict[str, Any]]:
-        with Database(objects, run_ids) as database:
-            return database.rows(
-                "SELECT run_id, name, kind, parent_run_id, started_at FROM stored.runs"
-            )
-
     second = {
         file.run_id: found[0] if (found := _STARTED.match(file.run_id)) else "~"
         for file in list_files(objects, RUNS)
@@ -37,9 +32,18 @@ def newest_first(objects: Objects, damaged: dict[str, DamagedError]) -> Iterator
         batch = [run_id for run_id in unread if second[run_id] >= oldest]
         del unread[-len(batch) :]
         size *= 4
-        held += past_damage(read, batch, damaged)
+        held += past_damage(lambda run_ids: _read(objects, tuple(run_ids)), batch, damaged)
         held.sort(key=lambda run: (run["started_at"], run["run_id"]))
         while held and (
             not unread or f"{held[-1]['started_at']:%Y%m%d-%H%M%S}" > second[unread[-1]]
         ):
-            yield held.pop()
+            yield dict(held.pop())
+
+
+@lru_cache(maxsize=4)
+def _read(objects: Objects, run_ids: tuple[str, ...]) -> list[dict[str, Any]]:
+    """These columns never change, and one command asks for them several times."""
+    with Database(objects, run_ids) as database:
+        return database.rows(
+            "SELECT run_id, name, kind, parent_run_id, started_at FROM stored.runs"
+        )

@@ -61,15 +61,14 @@ def gate(
     history = open_store(settings.store)
     run_id = history.resolve_run(run)
     baseline_id = None if baseline is None else gating.resolve_baseline(history, baseline)
-    with history.database([run_id]) as database:
-        known = [row["verdict"] for row in database.rows("SELECT verdict FROM internal.verdicts")]
+    known = _stored_verdict(history, run_id) if settings.webhook_env else None
 
     if confirm:
         report = _confirm(history, run_id, baseline_id, settings, config, max_cost, verbose)
     else:
         report = (gating.accept if accept else gating.gate)(history, run_id, baseline_id)
     # To read a verdict again is no news for the config's webhook.
-    if webhook or report.verdict not in known:
+    if webhook or report.verdict != known:
         report = gating.announce(report, variable=settings.webhook_env, url=webhook)
     if as_json:
         print(report.as_json())
@@ -77,6 +76,12 @@ def gate(
         print_gate(report, make_console())
     write_gate_files(report, junit=junit, markdown=markdown, json=json_file)
     raise Exit(report.exit_code)
+
+
+def _stored_verdict(store: "Store", run_id: str) -> str | None:
+    with store.database([run_id]) as database:
+        rows = database.rows("SELECT verdict FROM internal.verdicts")
+    return rows[0]["verdict"] if rows else None
 
 
 def _confirm(
