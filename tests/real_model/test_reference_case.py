@@ -73,4 +73,8 @@ async def test_granite_as_judge_makes_no_pass_when_it_contradicts_itself(llama_s
     # Offered partial credit, it mostly writes `"passed": true` beside a score of 0.5.
     trials = await judged_by_granite(llama_server, tmp_path, CASE)
 
-    assert [row["status"] for row in trials] == ["failed"] * 4
+    # Where the judge gives no verdict the trial is an error, whichever way the checks went.
+    assert [row["status"] for row in trials] == [
+        "error" if row["judge_passed"] is None else "failed" for row in trials
+    ]
+    assert "judge" in {row["error_stage"] for row in trials}
