@@ -7,7 +7,7 @@ from statistics import mean
 from typing import get_args
 
 from brainsweep.analysis.counts import total
-from brainsweep.display.formatting import plural, some
+from brainsweep.display.formatting import plural, some, total_cost
 from brainsweep.gate import power
 from brainsweep.gate.evidence import Findings
 from brainsweep.gate.output.wording import alarm
@@ -65,7 +65,7 @@ def make_report(found: Findings, decision: Decision, problems: Sequence[str] = (
         joins_baseline=decision.sound
         and not (found.run.tripped or found.run.apart or found.run.baseline),
         apart=bool(found.run.apart or found.run.baseline),
-        cost_usd=None if None in found.spent else sum(filter(None, found.spent)),
+        cost_usd=total_cost(found.spent),
         confirmation_cost_usd=found.spent[1],
         planned=found.run.planned,
         graded=found.run.graded,

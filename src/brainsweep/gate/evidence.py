@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from brainsweep.analysis.counts import Counts, total
+from brainsweep.display.formatting import total_cost
 from brainsweep.errors import InputError
 from brainsweep.gate.baseline import POOLED_RUNS, History, Run, history, origin, pooled
 from brainsweep.gate.candidates import read_candidates
@@ -195,7 +196,7 @@ def _spent(
         [row["cost_usd"] for row in rows if (row["run_id"] == run_id) is mine]
         for mine in (True, False)
     )
-    return None if None in own else sum(own), None if None in fresh else sum(fresh)
+    return total_cost(own), total_cost(fresh)
 
 
 def _fingerprints(results: Mapping[Key, CaseResult]) -> dict[str, str]:
