@@ -87,8 +87,8 @@ def cost(command: list[str], env: dict[str, str]) -> tuple[float, float]:
     """Seconds, and the peak of memory in MiB."""
     metered = [sys.executable, "-S", "-c", _METER, *BRAINSWEEP, *command]
     code, seconds, peak = subprocess.check_output(metered, env=os.environ | env).split()
-    # The gate exits 1 on its rare false alarm, and 3 on a history of one run.
-    if int(code) not in ((0, 1, 3) if command[0] == "gate" else (0,)):
+    # The gate's rare false alarm exits 1.
+    if int(code) not in (0, command[0] == "gate"):
         raise SystemExit(f"{command} exited with {int(code)}")
     return float(seconds), int(peak) / 1024
 
@@ -114,6 +114,8 @@ def main() -> None:
     parser.add_argument("--s3", action="store_true")
     arguments = parser.parse_args()
     folder = arguments.folder.resolve()
+    if arguments.runs == 1:
+        del COMMANDS["gate"]  # It would have no baseline.
 
     with ProcessPoolExecutor() as pool:
         list(pool.map(partial(build_run, folder, arguments.repetitions), range(arguments.runs)))
